@@ -1,0 +1,68 @@
+"""TREC indexes: a line `spam|ham relative/path` for each message, in the order of arrival."""
+
+import codecs
+import os
+import re
+import stat
+
+from spamfilter.errors import DataError, InputError
+from spamfilter.mailboxes.recognition import HEAD_SIZE, has_mail_headers
+from spamfilter.mailboxes.sources import Source, cannot_read, whole_file
+
+_LINE = re.compile(r"(spam|ham)[ \t]+([^\0]+)", re.IGNORECASE | re.ASCII)
+_BARE_PATH = re.compile(r"[^\s:]*[/\\][^\s:]+|\S+\.(eml|txt)")
+
+
+def read_index(path: str) -> list[tuple[Source, str]] | None:
+    """The messages that an index lists, each with its label; None if it is not an index."""
+    if path == "-" or not os.path.isfile(path):
+        return None
+    folder = os.path.dirname(path)
+    try:
+        with open(path, "rb") as file:
+            head = file.read(HEAD_SIZE)
+            if not opens_index(head, folder):
+                return None
+            lines = _lines(head + file.read())
+    except OSError as error:
+        raise InputError(cannot_read(path, error)) from error
+    return [
+        _entry(line, folder, f"{path}, line {number}")
+        for number, line in enumerate(lines, 1)
+        if line
+    ]
+
+
+def opens_index(head: bytes, folder: str) -> bool:
+    """Prose can start with "Spam" too, so a label must be followed by a path."""
+    if has_mail_headers(head):
+        return False
+    matches = [_LINE.fullmatch(line) for line in _lines(head) if line]
+    if matches and matches[0] and _BARE_PATH.fullmatch(matches[0][2]):
+        return True
+    return any(os.path.isfile(_resolve(match[2], folder)) for match in matches if match)
+
+
+def _lines(content: bytes) -> list[str]:
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        content = content.decode("utf-16", errors="replace").encode()
+    content = content.removeprefix(codecs.BOM_UTF8)
+    return [os.fsdecode(line.strip()) for line in content.splitlines()]
+
+
+def _resolve(written: str, folder: str) -> str:
+    return os.path.join(folder, written.replace("\\", "/"))
+
+
+def _entry(line: str, folder: str, where: str) -> tuple[Source, str]:
+    match = _LINE.fullmatch(line)
+    if match is None:
+        raise DataError(f"{where}: expected 'spam PATH' or 'ham PATH', found {line[:60]!r}")
+    path = _resolve(match[2], folder)
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        raise InputError(f"{where}: {cannot_read(path, error)}") from error
+    if not stat.S_ISREG(status.st_mode):
+        raise DataError(f"{where}: {path} is not a file")
+    return whole_file(path, status), match[1].lower()
