@@ -19,8 +19,10 @@ def is_folder(path: str, contents: Contents, parent: Place, labeller: Labeller) 
     name = os.path.basename(path)
     if len(contents.sources) != 1 or contents.ignored or _MBOX_NAME.search(name):
         return True
+    if parent.role != "unknown" and os.path.exists(f"{path}.msf"):
+        return True
     if _MESSAGE_NAME.search(name):
-        return parent.role == "mailbox" and os.path.exists(f"{path}.msf")
+        return False
     return parent.role == "mailbox" or labeller.role_of(name) != "unknown"
 
 

@@ -26,13 +26,14 @@ class Layout:
         if _is_home(directory):
             return parent
         place = self._labeller.enter(parent, os.path.basename(directory))
-        if parent.role != "unknown":
+        if parent.role != "unknown" or not _is_mailbox(directory):
             return place
-        # What holds an inbox is an account, even if its owner is called "spam".
-        is_account = _has_inbox(directory) and not _is_mail_folder(directory)
-        if is_account or (place.role == "unknown" and _is_mailbox(directory)):
+        if place.role in ("unknown", "mailbox"):
             return Place("mailbox", place.trail)
-        return place
+        if _is_mail_folder(directory):
+            return place
+        # Called "spam" or "trash", yet holding an account's folders: only an inbox settles it.
+        return Place("mailbox" if _has_inbox(directory) else "unknown", place.trail)
 
     def locate(self, directory: str) -> Place:
         """The place of a directory that was named directly rather than walked into."""
@@ -69,7 +70,8 @@ class Layout:
         if _has_mailbox_name(parent) or _is_mail_folder(parent):
             return True
         is_known = name.startswith("[") or self._labeller.role_of(name) != "unknown"
-        return is_known and _is_mailbox(parent)
+        is_in_account = _has_mailbox_name(os.path.dirname(parent))
+        return (is_known or is_in_account) and _is_mailbox(parent)
 
 
 def _is_mailbox(directory: str) -> bool:

@@ -48,7 +48,7 @@ def natural_order(entry: os.DirEntry[str]) -> list[str | int]:
     """A sort key that puts 9 before 10."""
     pieces = _NUMBER.split(entry.name)
     pieces[1::2] = map(int, pieces[1::2])
-    pieces[-1] += "\0" + entry.name  # so that 01 and 1 do not tie
+    pieces += (-1, entry.name)  # so that 01 and 1 do not tie
     return pieces
 
 

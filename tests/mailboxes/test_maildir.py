@@ -1,0 +1,118 @@
+import bz2
+import gzip
+import lzma
+
+import pytest
+
+from spamfilter.errors import InputError
+from spamfilter.mailboxes import Vanished, read, reading, scan
+from tests.mailboxes.builders import (
+    ONE,
+    SEPARATOR,
+    THREE,
+    TWO,
+    by_label,
+    folders,
+    label,
+    maildir,
+    messages,
+    sources,
+    write,
+)
+
+KEYWORDS = b"0 $Forwarded\n1 $Junk\n2 $NotJunk\n"
+
+
+def test_only_cur_and_new_hold_mail_and_they_are_merged_oldest_first(tmp_path):
+    others = ["tmp/1.host", "dovecot-uidlist", ".notmuch/dump", "cur/.hidden", "cur/folder/1"]
+    files = {"cur/100.host:2,S": THREE, "new/10.host": TWO, "cur/9.host:2,": ONE, "new/5": b""}
+    assert messages(maildir(tmp_path, files | dict.fromkeys(others, ONE))) == [ONE, TWO, THREE]
+
+
+def test_nothing_is_written(tmp_path):
+    def state():
+        return {path: path.stat().st_ctime_ns for path in tmp_path.rglob("*")}
+
+    maildir(tmp_path, {"new/1": gzip.compress(ONE)})
+    before = state()
+    assert messages(tmp_path) == [ONE]
+    assert state() == before
+
+
+def test_deleted_mail_and_drafts_are_left_out_unless_named(tmp_path):
+    names = ["cur/1:2,ST", "cur/2:2,D", "cur/3;2,T", "cur/4.M2,S=9.DELTA:2,Sdt"]
+    [folder] = folders(maildir(tmp_path, dict.fromkeys(names, ONE)))
+    assert [source.name for source in folder.sources] == [str(tmp_path / names[3])]
+    assert folder.ignored == 3
+    assert messages(tmp_path / names[0]) == [ONE]
+
+
+def test_a_file_is_one_message_whatever_it_holds(tmp_path):
+    message = SEPARATOR + ONE + b">From here\n\n" + SEPARATOR + TWO
+    assert messages(maildir(tmp_path, {"new/1": message})) == [message]
+    assert messages(tmp_path / "new/1") == [message]
+
+
+def test_a_message_is_followed_through_renames_until_it_vanishes(tmp_path):
+    [source, _] = sources(maildir(tmp_path, {"new/1.host": ONE, "cur/1.host2:2,": TWO}))
+    path = tmp_path / "new/1.host"
+    for name in ("1.host:2,", "1.host:2,S", "1.host:2,RS"):
+        path = path.rename(tmp_path / "cur" / name)
+        assert read(source) == ONE
+    path.unlink()
+    with pytest.raises(Vanished, match=r"1\.host"):
+        read(source)
+
+
+@pytest.mark.parametrize("codec", [gzip, bz2, lzma])
+def test_compressed_files_keep_their_names(tmp_path, codec):
+    assert messages(maildir(tmp_path, {"cur/1,S=50:2,S": codec.compress(ONE)})) == [ONE]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (gzip.compress(ONE)[:-12], "damaged gzip"),
+        (lzma.compress(ONE)[:20] + bytes(40), "damaged xz"),
+        (b"\x28\xb5\x2f\xfd...", "zstd"),
+        (gzip.compress(bytes(2 << 20)), "more than 1 MiB"),
+    ],
+    ids=["cut short", "corrupt", "unsupported", "huge"],
+)
+def test_unusable_compression_names_the_file_and_cause(tmp_path, monkeypatch, content, cause):
+    monkeypatch.setattr(reading, "MAX_DECOMPRESSED", 1 << 20)
+    [source] = sources(maildir(tmp_path, {"new/7": content}))
+    with pytest.raises(InputError, match=f"new/7: .*{cause}"):
+        read(source)
+
+
+def test_a_large_file_is_read_whole(tmp_path):
+    message = ONE + bytes(range(256)) * 4000
+    assert messages(maildir(tmp_path, {"new/1": message})) == [message]
+
+
+def test_keywords_label_single_messages(tmp_path):
+    files = {"cur/1:2,Sb": ONE, "cur/2:2,Sc": TWO, "cur/3:2,abc": THREE}
+    files["dovecot-keywords"] = KEYWORDS
+    inbox = maildir(tmp_path / "Maildir", files)
+    junk, trash = maildir(tmp_path / "Junk", files), maildir(tmp_path / "Trash", files)
+    assert by_label(inbox) == {"spam": [ONE], "ham": [TWO, THREE]}
+    assert by_label(junk) == {"spam": [ONE, THREE], "ham": [TWO]}
+    assert by_label(trash) == {"skip": [ONE, TWO, THREE]}
+    assert [folder.name for folder in folders(inbox)] == [str(inbox), f"{inbox} [$Junk]"]
+    assert label(inbox / "cur/1:2,Sb") == "spam"
+
+
+def test_one_bad_file_does_not_stop_the_scan(tmp_path):
+    (maildir(tmp_path) / "cur/loop").symlink_to("loop")
+    [folder], [problem] = scan([str(tmp_path)])
+    assert len(folder.sources) == 1
+    assert "cur/loop: Too many levels" in problem
+
+
+def test_the_fingerprint_holds_until_the_file_changes(tmp_path):
+    [before] = sources(maildir(tmp_path, {"new/1": ONE}))
+    assert sources(tmp_path) == [before]
+    assert before.mtime == (tmp_path / "new/1").stat().st_mtime
+    write(tmp_path / "new/1", THREE)
+    assert sources(tmp_path)[0].fingerprint not in (before.fingerprint, 0)
