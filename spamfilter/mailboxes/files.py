@@ -8,8 +8,9 @@ from spamfilter.mailboxes.contents import Contents
 from spamfilter.mailboxes.labels import Labeller, Place
 from spamfilter.mailboxes.sources import Folder, Source
 
-_MESSAGE_NAME = re.compile(r"\d|\.(eml|txt|msg)\b", re.IGNORECASE)
-_MBOX_NAME = re.compile(r"\.mbo?x\b", re.IGNORECASE)
+# Left for `re` to compile on first use, since most runs never need them.
+_MESSAGE_NAME = r"(?i)\d|\.(eml|txt|msg)\b"
+_MBOX_NAME = r"(?i)\.mbo?x\b"
 
 
 def is_folder(path: str, contents: Contents, parent: Place, labeller: Labeller) -> bool:
@@ -17,11 +18,11 @@ def is_folder(path: str, contents: Contents, parent: Place, labeller: Labeller) 
     if not contents.is_mbox:
         return False
     name = os.path.basename(path)
-    if len(contents.sources) != 1 or contents.ignored or _MBOX_NAME.search(name):
+    if len(contents.sources) != 1 or contents.ignored or re.search(_MBOX_NAME, name):
         return True
     if parent.role != "unknown" and os.path.exists(f"{path}.msf"):
         return True
-    if _MESSAGE_NAME.search(name):
+    if re.search(_MESSAGE_NAME, name):
         return False
     return parent.role == "mailbox" or labeller.role_of(name) != "unknown"
 

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from spamfilter.mailboxes.vocabulary import ROLES
 
 _MODIFIED_UTF7 = re.compile("&([A-Za-z0-9+,]+)-")
-_ENCODED_WORD = re.compile(rb"=\?utf-8\?([bq])\?([^?]*)\?=(?:\s+(?==\?))?", re.IGNORECASE)
-_GMAIL_LABEL = re.compile(r'\s*"([^"]*)"|([^,]+)')
 _ACCOUNT = re.compile(r"(?!\.|inbox\.).*(@.*|\.(com|net|org))", re.IGNORECASE)
+# Left for `re` to compile on first use, since most runs never need them.
+_ENCODED_WORD = rb"(?i)=\?utf-8\?([bq])\?([^?]*)\?=(?:\s+(?==\?))?"
+_GMAIL_LABEL = r'\s*"([^"]*)"|([^,]+)'
 
 
 class FolderNames(NamedTuple):
@@ -56,8 +57,8 @@ class Labeller:
 
     def label_by_gmail(self, header: bytes) -> str:
         """The label that an X-Gmail-Labels header implies."""
-        text = _ENCODED_WORD.sub(_decode_word, header).decode(errors="replace")
-        names = [(quoted or bare).strip() for quoted, bare in _GMAIL_LABEL.findall(text)]
+        text = re.sub(_ENCODED_WORD, _decode_word, header).decode(errors="replace")
+        names = [(quoted or bare).strip() for quoted, bare in re.findall(_GMAIL_LABEL, text)]
         roles = {"skip" if name == "Chat" else self.role_of(name) for name in names}
         return next((label for label in ("spam", "skip") if label in roles), "ham")
 

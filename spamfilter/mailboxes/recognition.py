@@ -11,17 +11,17 @@ _MAIL_HEADER = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 # Hidden files, MH's deleted messages, backups, and Thunderbird's indexes and working copies.
-_LEFTOVER = re.compile(r"\..*|[,#]\d+|.*~|nstmp(-\d+)?|.*\.(msf|mozmsgs|lock)")
-_METADATA = re.compile(
-    r"(readme|licen[cs]e|copying|dovecot|courier).*|index|labels|cmds|makefile|subscriptions"
-    r"|maildirsize|maildirfolder|table_of_contents|desktop\.ini|.*\.(md|json|toml|sieve)",
-    re.IGNORECASE,
+# Left for `re` to compile on first use, since most runs never need them.
+_LEFTOVER = r"\..*|[,#]\d+|.*~|nstmp(-\d+)?|.*\.(msf|mozmsgs|lock)"
+_METADATA = (
+    r"(?i)(readme|licen[cs]e|copying|dovecot|courier).*|index|labels|cmds|makefile|subscriptions"
+    r"|maildirsize|maildirfolder|table_of_contents|desktop\.ini|.*\.(md|json|toml|sieve)"
 )
 
 
 def is_leftover(name: str) -> bool:
     """Whether a name rules a file out, even if it holds a message."""
-    return _LEFTOVER.fullmatch(name) is not None
+    return re.fullmatch(_LEFTOVER, name) is not None
 
 
 def has_mail_headers(head: bytes) -> bool:
@@ -30,4 +30,4 @@ def has_mail_headers(head: bytes) -> bool:
 
 def could_be_bare_text(name: str, head: bytes) -> bool:
     """Whether a file without headers may be a message all the same, as in some corpora."""
-    return b"\0" not in head and not _METADATA.fullmatch(name)
+    return b"\0" not in head and not re.fullmatch(_METADATA, name)
