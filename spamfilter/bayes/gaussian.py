@@ -9,6 +9,13 @@ if TYPE_CHECKING:
     from spamfilter.bayes.numbers import Numbers
 
 LOG_TAU = math.log(math.tau)
+VARIANCE_FLOOR = 0.05
+# Added to the sum of squared deviations, so a class seen little is wide and says little.
+PRIOR_SPREAD = 0.7
+MAX_LOG_RATIO = 1.3
+
+Sums = tuple[float, float, float]  # Of the weights, the values and their squares.
+Normal = tuple[float, float, float]  # Mean, variance and log variance.
 
 
 def moments(count: Numbers, total: Numbers, squares: Numbers) -> tuple[Numbers, Numbers]:
@@ -20,3 +27,21 @@ def moments(count: Numbers, total: Numbers, squares: Numbers) -> tuple[Numbers, 
 def log_density(value: Numbers, mean: Numbers, variance: Numbers, log_variance: Numbers) -> Numbers:
     """log P(value | class). The caller takes the logarithm, once, with its own library."""
     return -0.5 * (LOG_TAU + log_variance + (value - mean) ** 2 / variance)
+
+
+def fit(sums: Sums) -> Normal:
+    mean, variance = moments(*sums)
+    variance = max(variance, 0.0) + VARIANCE_FLOOR + PRIOR_SPREAD / sums[0]
+    return mean, variance, math.log(variance)
+
+
+def log_ratio(value: float, ham: Normal, spam: Normal) -> float:
+    """Clipped, since real tails are far heavier than a normal distribution's."""
+    ratio = log_density(value, *spam) - log_density(value, *ham)
+    return (
+        MAX_LOG_RATIO
+        if ratio > MAX_LOG_RATIO
+        else ratio
+        if ratio > -MAX_LOG_RATIO
+        else -MAX_LOG_RATIO
+    )

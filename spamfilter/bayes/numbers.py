@@ -1,7 +1,8 @@
 """The type that the formulas take and give. Only type checkers import this."""
 
-from typing import Any, TypeVar
+from typing import TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 
-Numbers = TypeVar("Numbers", float, NDArray[Any])
+Numbers = TypeVar("Numbers", float, NDArray[np.float64])

@@ -6,7 +6,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from spamfilter.mailboxes.vocabulary import ROLES
+from spamfilter.mailboxes.sources import Folder
+from spamfilter.mailboxes.vocabulary import OWN_WRITING, ROLES
 
 _MODIFIED_UTF7 = re.compile("&([A-Za-z0-9+,]+)-")
 _ACCOUNT = re.compile(r"(?!\.|inbox\.).*(@.*|\.(com|net|org))", re.IGNORECASE)
@@ -61,6 +62,11 @@ class Labeller:
         names = [(quoted or bare).strip() for quoted, bare in re.findall(_GMAIL_LABEL, text)]
         roles = {"skip" if name == "Chat" else self.role_of(name) for name in names}
         return next((label for label in ("spam", "skip") if label in roles), "ham")
+
+
+def is_own_writing(folder: Folder) -> bool:
+    """Whether a skipped folder is Sent or Drafts, and so holds no mail that came in."""
+    return folder.label == "skip" and not OWN_WRITING.isdisjoint(_levels(folder.name))
 
 
 def _built_in_role(inherited: str, level: str) -> str:

@@ -50,6 +50,7 @@ _INBOX = """
     caixa de entrada, postvak in, входящие, kotak masuk, 受信トレイ, 收件箱, 받은편지함
 """
 
+OWN_WRITING = {name.strip().casefold() for name in _OWN_WRITING.split(",")}
 ROLES = {
     name.strip().casefold(): role
     for role, names in [

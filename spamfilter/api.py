@@ -1,0 +1,75 @@
+"""`SpamFilter`: the filter for Python programs."""
+
+from __future__ import annotations
+
+import os
+import threading
+from typing import Self
+
+from spamfilter import classifier
+from spamfilter import config as configuration
+from spamfilter.bayes.model import LABELS
+from spamfilter.classifier import Verdict
+from spamfilter.features.vectorizer import extract
+from spamfilter.mail.envelope import Envelope
+from spamfilter.store.reader import Reader
+from spamfilter.store.writer import open_writer
+from spamfilter.training.trainer import Trainer
+
+Path = str | os.PathLike[str]
+
+
+class SpamFilter:
+    """A model file, found as the command finds it. Threads may share one `SpamFilter`.
+
+    Messages are whole mails, as bytes or text. Faults raise `SpamfilterError`.
+    """
+
+    def __init__(self, db: Path | None = None, config: Path | None = None) -> None:
+        self.settings = configuration.load(os.fspath(db or ""), os.fspath(config or ""))
+        self._reader = Reader(self.settings.db)
+        self._lock = threading.Lock()
+
+    def classify(self, message: bytes | str) -> Verdict:
+        with self._lock:
+            return classifier.classify(_as_bytes(message), self._reader, self.settings)
+
+    def learn(self, message: bytes | str, label: str) -> str:
+        """Learn as "spam" or "ham". Gives "learned", "relabelled" or "known"."""
+        if label not in LABELS:
+            raise ValueError(f'label must be "spam" or "ham", not {label!r}')
+        envelope = Envelope(_as_bytes(message))
+        with open_writer(self.settings.db) as writer:
+            trainer = Trainer(writer, self.settings.max_tokens)
+            outcome = trainer.learn(envelope.identity(), extract(envelope), LABELS.index(label))
+            trainer.commit()
+        return outcome
+
+    def forget(self, message: bytes | str) -> bool:
+        """Take back what the message added. Gives False if it was never learned."""
+        envelope = Envelope(_as_bytes(message))
+        if not os.path.exists(self.settings.db):
+            return False
+        with open_writer(self.settings.db) as writer:
+            trainer = Trainer(writer, self.settings.max_tokens)
+            forgotten = trainer.forget(envelope.identity(), extract(envelope))
+            trainer.commit()
+        return forgotten
+
+    def close(self) -> None:
+        with self._lock:
+            self._reader.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _as_bytes(message: bytes | str) -> bytes:
+    if isinstance(message, str):
+        return message.encode(errors="surrogateescape")
+    if not hasattr(message, "__bytes__") and not isinstance(message, bytearray | memoryview):
+        raise TypeError(f"a message is bytes or text, not {type(message).__name__}")
+    return bytes(message)

@@ -1,0 +1,74 @@
+"""A message and a model give a verdict."""
+
+from __future__ import annotations
+
+import time
+
+from spamfilter.bayes.model import Model
+from spamfilter.bayes.odds import logit, sigmoid
+from spamfilter.config import Settings
+from spamfilter.features.vectorizer import Features, extract
+from spamfilter.mail.envelope import Envelope
+from spamfilter.store.reader import Reader
+
+MINIMUM_OF_EACH_CLASS = 10
+
+
+class Verdict:
+    """`verdict` is "spam", "ham" or "unsure". `reason` is set if the mail could not be judged."""
+
+    __slots__ = ("log_odds", "reason", "verdict")
+
+    def __init__(self, verdict: str, log_odds: float, reason: str | None = None) -> None:
+        self.verdict = verdict
+        self.log_odds = log_odds
+        self.reason = reason
+
+    @property
+    def probability(self) -> float:
+        """That the message is spam."""
+        return sigmoid(self.log_odds)
+
+    def as_dict(self) -> dict[str, object]:
+        known = {
+            "verdict": self.verdict,
+            "probability": self.probability,
+            "log_odds": self.log_odds,
+        }
+        return {**known, "reason": self.reason} if self.reason else known
+
+    def __repr__(self) -> str:
+        return f"Verdict({self.verdict!r}, probability={self.probability:.4f})"
+
+
+def classify(raw: bytes, reader: Reader, settings: Settings) -> Verdict:
+    features = extract(Envelope(raw))
+    return reader.read(lambda model: judge(features, model, settings))
+
+
+def judge(features: Features, model: Model, settings: Settings) -> Verdict:
+    return decide(model.score(features.tokens, features.measurements), model, settings)
+
+
+def decide(score: float, model: Model, settings: Settings) -> Verdict:
+    """Calibrate a score, add the prior, and apply the cut-offs."""
+    log_odds = model.scale * score + model.offset + logit(model.prior(time.time()))
+    if reason := shortfall(model):
+        return Verdict("unsure", log_odds, reason)
+    return Verdict(verdict_at(log_odds, settings), log_odds)
+
+
+def verdict_at(log_odds: float, settings: Settings) -> str:
+    probability = sigmoid(log_odds)
+    if probability >= settings.spam_cutoff:
+        return "spam"
+    return "ham" if probability < settings.ham_cutoff else "unsure"
+
+
+def shortfall(model: Model) -> str | None:
+    """Why the model cannot give verdicts yet, if it cannot."""
+    ham, spam = model.messages
+    if min(ham, spam) >= MINIMUM_OF_EACH_CLASS:
+        return None
+    have = f"too little training: {ham} ham and {spam} spam" if ham or spam else "no model yet"
+    return f"{have}; train at least {MINIMUM_OF_EACH_CLASS} messages of each kind"

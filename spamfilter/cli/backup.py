@@ -1,0 +1,26 @@
+from contextlib import closing
+
+import click
+
+from spamfilter.cli import options
+from spamfilter.terminal import printable
+
+
+@click.command(short_help="Copy the model, even while it is in use.")
+@options.location_options
+@click.argument("file", type=click.Path(dir_okay=False, readable=False))
+def command(file: str) -> None:
+    """Write a consistent, verified copy of the model to FILE, even while it is in use.
+
+    An older copy at FILE is replaced once the new one is whole. No other file is overwritten.
+
+    \b
+    Example:
+      spamfilter backup ~/model-backup.db
+    """
+    from spamfilter.store.reader import Reader
+    from spamfilter.store.upkeep import backup
+
+    with closing(Reader(options.load_settings().db)) as reader:
+        backup(reader, file)
+    click.echo(f"Copied the model to {printable(file)}.")

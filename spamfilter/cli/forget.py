@@ -1,0 +1,36 @@
+import os
+
+import click
+
+from spamfilter.cli import options
+
+
+@click.command(short_help="Take back what messages taught.")
+@options.location_options
+@options.paths_argument
+def command(paths: tuple[str, ...]) -> int:
+    """Take back exactly what each message added to the model.
+
+    To correct a label, train the message again with the right one instead.
+
+    \b
+    Examples:
+      spamfilter forget < message.eml
+      spamfilter forget ~/Maildir/.Lists
+    """
+    from spamfilter.store.connection import MEMORY
+    from spamfilter.store.writer import open_writer
+    from spamfilter.training import bulk
+    from spamfilter.training.trainer import Trainer
+
+    settings = options.load_settings()
+    folders, problems = options.find_mail(paths, settings)
+    sources = [source for folder in folders for source in folder.sources]
+    with (
+        open_writer(settings.db if os.path.exists(settings.db) else MEMORY) as writer,
+        options.progress(len(sources), "Forgetting") as advance,
+    ):
+        trainer = Trainer(writer, settings.max_tokens)
+        (tally,), unreadable = bulk.forget(trainer, sources, settings.workers, advance)
+    click.echo(f"{tally[bulk.FORGOTTEN]} forgotten, {tally[bulk.NOT_KNOWN]} not known.")
+    return options.report_problems(problems + unreadable)

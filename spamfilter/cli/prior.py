@@ -1,0 +1,162 @@
+from __future__ import annotations
+
+import math
+import time
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+import click
+
+from spamfilter.cli import options
+
+if TYPE_CHECKING:
+    from spamfilter.bayes.model import Model
+    from spamfilter.config import Settings
+
+_SET_FOR = "48h"
+_ESTIMATE_LASTS = 24 * 3600
+_MIN_MESSAGES_TO_APPLY = 50
+
+
+@click.group(invoke_without_command=True, short_help="Show or change the expected share of spam.")
+@options.json_option
+@options.location_options
+def command(as_json: bool) -> None:
+    """Show the spam prior and where it comes from, or change it.
+
+    The prior is the share of spam expected before a message is read. By default it follows the
+    training shares, kept between 0.2 and 0.8.
+
+    \b
+    Examples:
+      spamfilter prior
+      spamfilter prior set 0.9 --for 48h
+    """
+    if click.get_current_context().invoked_subcommand is None:
+        _show(options.load_settings(), as_json)
+
+
+def _share(text: str) -> float:
+    try:
+        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        share = math.nan
+    if not 0 < share < 1:
+        raise ValueError(f"{text!r} is not between 0 and 1; write it like 0.9 or 90%")
+    return share
+
+
+@command.command("set", short_help="Set the prior for a while.")
+@click.argument("share", type=_share)
+@click.option(
+    "--for",
+    "seconds",
+    type=options.duration,
+    default=_SET_FOR,
+    show_default=True,
+    metavar="TIME",
+    help="How long until it lapses, such as 90m, 48h or 7d.",
+)
+@options.location_options
+def set_prior(share: float, seconds: float) -> None:
+    """Expect SHARE of the mail to be spam. This shifts the log-odds, with no retraining.
+
+    \b
+    Example:
+      spamfilter prior set 0.9 --for 48h
+    """
+    settings = options.load_settings()
+    _choose(settings, share, seconds)
+    _show(settings)
+
+
+@command.command(short_help="Follow the training shares again.")
+@options.location_options
+def reset() -> None:
+    """End a prior that was set, and follow the training shares again.
+
+    \b
+    Example:
+      spamfilter prior reset
+    """
+    settings = options.load_settings()
+    _choose(settings, None, 0)
+    _show(settings)
+
+
+@command.command(short_help="Infer the share of spam from unlabelled mail.")
+@click.option(
+    "--since",
+    type=options.duration,
+    metavar="TIME",
+    help="Use only mail that arrived in this time.",
+)
+@click.option("--apply", is_flag=True, help="Set the prior to it for 24 hours.")
+@options.json_option
+@options.location_options
+@options.paths_argument
+def estimate(since: float | None, apply: bool, as_json: bool, paths: tuple[str, ...]) -> int:
+    """Infer the share of spam in the mail given, ignoring its labels.
+
+    Sent mail and drafts are left out. --apply keeps the prior between 0.05 and 0.95, and declines
+    on fewer than 50 messages.
+
+    \b
+    Example:
+      spamfilter prior estimate --since 24h --apply ~/Maildir
+    """
+    from spamfilter import waves
+    from spamfilter.bayes.prior import ESTIMATE_BOUNDS, bounded
+
+    settings = options.load_settings()
+    folders, problems = options.find_mail(paths, settings)
+    wave = waves.estimate(folders, since, settings, problems)
+    applied = None
+    if apply and wave.spam_share is not None and wave.messages >= _MIN_MESSAGES_TO_APPLY:
+        applied = bounded(wave.spam_share, ESTIMATE_BOUNDS)
+        _choose(settings, applied, _ESTIMATE_LASTS)
+    too_little = f"too little mail: {wave.messages} messages, and it takes {_MIN_MESSAGES_TO_APPLY}"
+    if as_json:
+        declined = {"reason": too_little} if apply and not applied else {}
+        click.echo(options.to_json({**wave._asdict(), "applied": applied, **declined}))
+    elif wave.spam_share is None:
+        click.echo("There is no mail to estimate from; the prior is unchanged.")
+    else:
+        click.echo(f"Spam share: {wave.spam_share:.3f} of {wave.messages} messages.")
+        click.echo(f"With it as the prior, {wave.verdicts_changed} verdicts would change.")
+        if applied:
+            _show(settings)
+        elif apply:
+            click.echo(f"Not applied: {too_little}.")
+    return options.report_problems(problems)
+
+
+def describe(model: Model) -> tuple[dict[str, object], str]:
+    """The prior and its origin, for JSON and for people."""
+    now = time.time()
+    prior = model.prior(now)
+    if model.has_chosen_prior(now):
+        until = options.local_time(model.chosen_prior_until)
+        return {"prior": prior, "prior_origin": "set", "prior_until": until}, (
+            f"{prior:.4g}, set until {until}"
+        )
+    ham, spam = model.messages
+    limited = ", kept within bounds" if ham + spam and prior != spam / (ham + spam) else ""
+    return {"prior": prior, "prior_origin": "training", "prior_until": None}, (
+        f"{prior:.4g}, from training ({spam} spam in {ham + spam} messages{limited})"
+    )
+
+
+def _show(settings: Settings, as_json: bool = False) -> None:
+    from spamfilter.store.reader import Reader
+
+    with closing(Reader(settings.db)) as reader:
+        facts, text = reader.read(describe)
+    click.echo(options.to_json(facts) if as_json else f"Spam prior: {text}")
+
+
+def _choose(settings: Settings, share: float | None, seconds: float) -> None:
+    from spamfilter.store.writer import open_writer
+
+    with open_writer(settings.db) as writer:
+        writer.choose_prior(share, time.time() + seconds if share else 0.0)

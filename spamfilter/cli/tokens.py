@@ -1,0 +1,55 @@
+from contextlib import closing
+
+import click
+
+from spamfilter.cli import options
+from spamfilter.terminal import printable
+
+
+@click.command(short_help="Show what the model knows about words.")
+@click.option(
+    "--top",
+    type=click.IntRange(1),
+    default=15,
+    show_default=True,
+    metavar="N",
+    help="With no words, how many tokens to show for each class.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
+@options.location_options
+@click.argument("words", nargs=-1, metavar="[WORD]...")
+def command(top: int, as_json: bool, words: tuple[str, ...]) -> None:
+    """Show counts and P(word | class) for the words given, or for the strongest in the model.
+
+    Mail that the model already judged right with confidence is not counted. The log ratio is the
+    Multinomial model's: positive for spam, negative for ham.
+
+    \b
+    Examples:
+      spamfilter tokens
+      spamfilter tokens invoice "click here"
+    """
+    from spamfilter import vocabulary
+    from spamfilter.bayes.model import Model
+    from spamfilter.store.reader import Reader
+
+    def find(model: Model) -> list[vocabulary.Entry]:
+        connection = reader.require_file()
+        if words:
+            return [entry for word in words for entry in vocabulary.look_up(word, model)]
+        return vocabulary.strongest(connection, model, top)
+
+    with closing(Reader(options.load_settings().db)) as reader:
+        entries = reader.read(find)
+    if not as_json:
+        click.echo("    ham    spam  P(word|ham)  P(word|spam)  log ratio  field      token")
+    for entry in entries:
+        ratio = options.coloured(
+            f"{entry.log_ratio:+10.2f}", "spam" if entry.log_ratio > 0 else "ham"
+        )
+        click.echo(
+            options.to_json(entry._asdict())
+            if as_json
+            else f"{entry.ham:7} {entry.spam:7} {entry.p_ham:12.5f} {entry.p_spam:13.5f} {ratio}"
+            f"  {entry.field:10} {printable(entry.token)}"
+        )

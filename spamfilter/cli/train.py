@@ -1,0 +1,119 @@
+from __future__ import annotations
+
+import os
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import click
+
+from spamfilter.cli import options
+from spamfilter.errors import DataError, InputError, UsageError
+from spamfilter.terminal import printable
+
+if TYPE_CHECKING:
+    from spamfilter.mailboxes import Folder
+
+_OUTCOMES = {
+    "learned": "learned",
+    "relabelled": "relabelled",
+    "known": "already known",
+    "skipped": "skipped",
+    "vanished": "gone",
+    "unreadable": "unreadable",
+}
+_CANNOT_TELL = "use --spam or --ham, or list it under spam_folders or ham_folders in the settings"
+
+
+@click.command(short_help="Learn from spam and ham.")
+@click.option("--spam", is_flag=True, help="The mail given is spam.")
+@click.option("--ham", is_flag=True, help="The mail given is ham.")
+@click.option("--dry-run", is_flag=True, help="Report, but change nothing.")
+@click.option("--fresh", is_flag=True, help="Start from nothing; replace the model on success.")
+@options.location_options
+@options.paths_argument
+def command(spam: bool, ham: bool, dry_run: bool, fresh: bool, paths: tuple[str, ...]) -> int:
+    """Learn from Maildirs, mboxes, folders, files or standard input.
+
+    Without a flag, folder names give the labels: junk folders are spam, a mailbox's other folders
+    are ham, and Trash, Drafts and Sent are skipped. A flag labels what you name, but still skips
+    those three inside it, and --ham skips junk folders inside it.
+
+    Safe in cron: known mail changes nothing, and mail that has moved is relabelled.
+
+    \b
+    Examples:
+      spamfilter train ~/Maildir
+      spamfilter train --spam < missed.eml
+      spamfilter train --ham --dry-run archive.mbox
+    """
+    from spamfilter.classifier import shortfall
+    from spamfilter.store.connection import MEMORY
+    from spamfilter.store.writer import open_writer
+    from spamfilter.training import bulk
+    from spamfilter.training.trainer import Trainer
+
+    if spam and ham:
+        raise UsageError("give --spam or --ham, not both")
+    settings = options.load_settings()
+    folders, problems = options.find_mail(paths, settings)
+    named = set(map(os.path.normpath, paths))
+    if spam or ham:
+        folders = _labelled("spam" if spam else "ham", folders, named)
+    unknown = [folder.name for folder in folders if folder.label == "unknown"]
+    total = sum(len(folder.sources) for folder in folders if folder.label in ("spam", "ham"))
+    if unknown and not total:
+        raise UsageError(_cannot_tell(unknown[0]))
+
+    in_memory = fresh or ((dry_run or not total) and not os.path.exists(settings.db))
+    with open_writer(MEMORY if in_memory else settings.db) as writer:
+        trainer = Trainer(writer, settings.max_tokens, dry_run=dry_run)
+        with options.progress(total, "Training") as advance:
+            tallies, unreadable = bulk.train(trainer, folders, settings.workers, advance)
+        _report(folders, tallies, len(problems), dry_run)
+        status = options.report_problems(problems + unreadable)
+        if fresh and not dry_run:
+            from spamfilter.store.upkeep import replace
+
+            if status or not all(trainer.model.messages):
+                cause = "some mail could not be read" if status else "it needs both ham and spam"
+                raise (InputError if status else DataError)(f"the model is unchanged: {cause}")
+            replace(settings.db, writer)
+        if reason := shortfall(trainer.model):
+            click.echo(f"No verdicts yet: {reason}.")
+    for name in unknown[:10]:
+        options.complain(_cannot_tell(name))
+    return status or (os.EX_USAGE if named & set(map(os.path.normpath, unknown)) else os.EX_OK)
+
+
+def _cannot_tell(name: str) -> str:
+    if name == "-":
+        return "cannot tell whether standard input is spam or ham; use --spam or --ham"
+    return f"cannot tell whether {name} is spam or ham; {_CANNOT_TELL}"
+
+
+def _labelled(label: str, folders: list[Folder], named: set[str]) -> list[Folder]:
+    """`--ham ~/Maildir` must not teach that the Junk and Trash inside it are ham."""
+    left_out = ("skip", "spam") if label == "ham" else ("skip",)
+    meant = [f.label not in left_out or os.path.normpath(f.name) in named for f in folders]
+    everything = not any(meant)
+    return [
+        folder._replace(label=label if is_meant or everything else "skip")
+        for folder, is_meant in zip(folders, meant, strict=True)
+    ]
+
+
+def _report(folders: list[Folder], tallies: list[Counter[str]], unopened: int, dry: bool) -> None:
+    rows: dict[tuple[str, str], Counter[str]] = {}
+    for folder, tally in zip(folders, tallies, strict=True):
+        tally["skipped"] = folder.ignored + len(folder.sources) - tally.total()
+        name = "standard input" if folder.name == "-" else folder.name
+        if len(folders) > 10 and [source.name for source in folder.sources[:2]] == [name]:
+            name = os.path.join(os.path.dirname(name), "*")
+        rows.setdefault((folder.label, name), Counter()).update(tally)
+    for (label, name), tally in rows.items():
+        counts = ", ".join(f"{tally[key]} {text}" for key, text in _OUTCOMES.items() if tally[key])
+        click.echo(f"{options.coloured(label.ljust(7), label)} {printable(name)}: {counts}")
+    total = sum(tallies, Counter(unreadable=unopened))
+    shown = [key for position, key in enumerate(_OUTCOMES) if position < 4 or total[key]]
+    summary = ", ".join(f"{total[key]} {_OUTCOMES[key]}" for key in shown)
+    click.echo(f"Dry run, nothing changed: {summary}." if dry else f"In all: {summary}.")

@@ -1,0 +1,1 @@
+"""Bytes to headers, visible text, links and attachments; identity; the verdict header."""

@@ -1,0 +1,102 @@
+"""Spread work over forked processes, and hand back the results in order."""
+
+from __future__ import annotations
+
+import gc
+import os
+import pickle
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import BinaryIO, NoReturn, TypeVar
+
+from spamfilter.errors import TemporaryError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+SMALL_JOB = 100  # Forking costs more than it saves below this many items.
+_CHUNK = 32
+_PIPE_BYTES = 1 << 20
+
+
+def worker_count(setting: int) -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return setting or usable or 1
+
+
+def ordered_map(
+    function: Callable[[Item], Result], items: Sequence[Item], workers: int = 0
+) -> Iterator[Result]:
+    """Like `map`. Workers inherit `function` and `items`, so only results are pickled.
+
+    Unlike a `multiprocessing` pool, a full pipe holds a worker back, which bounds memory, and a
+    broken one ends it, so none outlives a parent that was killed.
+    """
+    chunks = range(0, len(items), _CHUNK)
+    count = min(worker_count(workers), len(chunks))
+    if count <= 1 or len(items) < SMALL_JOB:
+        yield from map(function, items)
+        return
+    pipes: list[BinaryIO] = []
+    children = []
+    gc.freeze()  # A collection in a worker would copy every page that it inherited.
+    try:
+        for worker in range(count):
+            reading, writing = _pipe()
+            pipes.append(reading)
+            with writing:
+                if (child := os.fork()) == 0:
+                    work = (items[start : start + _CHUNK] for start in chunks[worker::count])
+                    _work(function, work, writing, pipes)
+                children.append(child)
+        for number in range(len(chunks)):
+            yield from _receive(pipes[number % count])
+    finally:
+        for pipe in pipes:
+            pipe.close()
+        for child in children:
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
+        gc.unfreeze()
+
+
+def _pipe() -> tuple[BinaryIO, BinaryIO]:
+    import fcntl
+
+    reading, writing = os.pipe()
+    with suppress(AttributeError, OSError):  # Only Linux can widen a pipe.
+        fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    return open(reading, "rb"), open(writing, "wb")
+
+
+def _work(
+    function: Callable[[Item], Result],
+    chunks: Iterator[Sequence[Item]],
+    output: BinaryIO,
+    inherited: list[BinaryIO],
+) -> NoReturn:
+    try:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        for pipe in inherited:
+            pipe.close()
+        for chunk in chunks:
+            results: list[Result] | Exception
+            try:
+                results = list(map(function, chunk))
+            except Exception as error:
+                results = error
+            output.write(pickle.dumps(results))
+            output.flush()
+    finally:
+        os._exit(0)
+
+
+def _receive(pipe: BinaryIO) -> list[Result]:
+    try:
+        results: list[Result] | Exception = pickle.load(pipe)
+    except (EOFError, pickle.UnpicklingError) as error:
+        raise TemporaryError("a worker process died, perhaps for lack of memory") from error
+    if isinstance(results, Exception):
+        raise results
+    return results

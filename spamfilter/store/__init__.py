@@ -1,0 +1,1 @@
+"""The model file. All SQL is here."""

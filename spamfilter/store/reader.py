@@ -1,0 +1,160 @@
+"""Read a model without ever changing it, or waiting for those who do."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections.abc import Callable
+
+from spamfilter.bayes.field import UNSEEN, Counts, Field
+from spamfilter.bayes.measurements import EMPTY, Measurements
+from spamfilter.bayes.model import LABELS, Model
+from spamfilter.errors import InputError
+from spamfilter.features.metadata import NAMES
+from spamfilter.features.tokenizer import FIELDS
+from spamfilter.store.connection import DamagedError, connect, explained, stored_format
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    Result = TypeVar("Result")
+
+COUNTS = "ham_weight, spam_weight, ham_messages, spam_messages"
+# Writers do not block readers; this covers the instant in which the last one tidies up.
+_PATIENCE_SECONDS = 1.0
+# Reading a token's row in bulk costs this much less than looking it up for a message.
+_TOKENS_PER_LOOKED_UP_MESSAGE = 600
+
+
+def empty_model() -> Model:
+    return Model(
+        [Field(UNSEEN) for _ in FIELDS], Measurements([[EMPTY] * len(NAMES) for _ in LABELS])
+    )
+
+
+def load_model(connection: sqlite3.Connection) -> Model:
+    """Tokens are looked up as they are needed, so the cost does not grow with the model."""
+    totals = {row[0]: row[1:] for row in connection.execute(f"SELECT field, {COUNTS} FROM fields")}
+    rows = connection.execute("SELECT label, name, weight, total, squares FROM measurements")
+    sums = {row[:2]: row[2:] for row in rows}
+    model = Model(
+        [Field(totals.get(name, UNSEEN), _lookup(connection, name)) for name in FIELDS],
+        Measurements([[sums.get((label, name), EMPTY) for name in NAMES] for label in LABELS]),
+    )
+    state = dict(connection.execute("SELECT name, value FROM state"))
+    model.messages = [int(state.get(label, 0)) for label in LABELS]
+    model.scale = state.get("scale", model.scale)
+    model.offset = state.get("offset", model.offset)
+    model.chosen_prior = state.get("prior")
+    model.chosen_prior_until = state.get("prior_until", 0.0)
+    model.last_training = state.get("last_training")
+    return model
+
+
+def _lookup(connection: sqlite3.Connection, field: str) -> Callable[[str], Counts]:
+    execute = connection.cursor().execute
+    query = f"SELECT {COUNTS} FROM tokens WHERE field = '{field}' AND token = ?"
+    return lambda token: execute(query, (token,)).fetchone() or UNSEEN
+
+
+def count_tokens(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("SELECT count(*) FROM tokens").fetchone()[0])
+
+
+def common_tokens(connection: sqlite3.Connection, field: str, messages: int) -> dict[str, Counts]:
+    """The field's tokens that were counted in at least so many messages."""
+    query = (
+        f"SELECT token, {COUNTS} FROM tokens WHERE field = ? AND ham_messages + spam_messages >= ?"
+    )
+    return {row[0]: row[1:] for row in connection.execute(query, [field, messages])}
+
+
+def preload(connection: sqlite3.Connection, model: Model, messages: int) -> bool:
+    """Read all tokens at once, if that is quicker for so many messages."""
+    pages = connection.execute("PRAGMA page_count").fetchone()[0]
+    if messages * _TOKENS_PER_LOOKED_UP_MESSAGE < pages * 100:
+        return False
+    for name, field in zip(FIELDS, model.fields, strict=True):
+        if field.load:
+            field.counts = common_tokens(connection, name, 0) | field.counts
+            field.load = None
+    return True
+
+
+class Reader:
+    """Follows a model file as it is created, trained or replaced. A missing one reads as empty."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.connection: sqlite3.Connection | None = None
+        self._model = empty_model()
+        self._opened_as: object = None
+        self._version: object = None
+
+    def read(self, use: Callable[[Model], Result]) -> Result:
+        """Call `use` with one consistent state of the model."""
+        attempts_left = 3
+        while True:
+            attempts_left -= 1
+            access = None
+            try:
+                access = self._access()
+                result = self._read(use, access)
+                # Only a file that is read without locks can change underfoot.
+                if not attempts_left or access[0] != "immutable=1" or access == self._access():
+                    return result
+            except (sqlite3.Error, OSError) as error:
+                self.close()
+                if not attempts_left or access is None or access == self._access():
+                    raise explained(error, self.path) from error
+            except (TypeError, ValueError, ArithmeticError) as error:
+                raise DamagedError(self.path, "it holds impossible values") from error
+
+    def require_file(self) -> sqlite3.Connection:
+        """The connection, for use inside `read`, where a missing model is a fault."""
+        if self.connection is None:
+            raise InputError(f"there is no model at {self.path}; make one with `spamfilter train`")
+        return self.connection
+
+    def close(self) -> None:
+        if self.connection:
+            self.connection.close()
+        self.connection = self._opened_as = self._version = None
+        self._model = empty_model()
+
+    def _access(self) -> tuple[str, object]:
+        """How to open the file, and a mark that changes when it must be opened again."""
+        try:
+            status = os.stat(self.path)
+        except FileNotFoundError:
+            return "", None
+        if os.access(self.path, os.W_OK) and os.access(os.path.dirname(self.path), os.W_OK):
+            return "mode=rw", status.st_ino
+        # SQLite reads a write-ahead-log database only if it finds the log or can create it.
+        if os.path.exists(f"{os.path.realpath(self.path)}-wal"):
+            return "mode=ro", status.st_ino
+        return "immutable=1", (status.st_ino, status.st_size, status.st_mtime_ns)
+
+    def _read(self, use: Callable[[Model], Result], access: tuple[str, object]) -> Result:
+        if access != self._opened_as:
+            self.close()
+            if access[0]:
+                self.connection = connect(self.path, access[0], _PATIENCE_SECONDS)
+                self.connection.execute("PRAGMA query_only = ON")
+            self._opened_as = access
+        connection = self.connection
+        if connection is None:
+            return use(self._model)
+        connection.execute("BEGIN")
+        try:
+            version = connection.execute("PRAGMA data_version").fetchone()
+            if version != self._version:
+                if not stored_format(connection, self.path):
+                    self.close()
+                    return use(self._model)
+                self._model, self._version = load_model(connection), version
+            return use(self._model)
+        finally:
+            if self.connection:
+                connection.rollback()

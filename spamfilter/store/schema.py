@@ -1,0 +1,49 @@
+"""The tables. Format N is what the first N migrations make, so a released one never changes."""
+
+import sqlite3
+
+from sqlite_utils import Database
+
+from spamfilter.store.connection import APPLICATION_ID, FORMAT
+
+_COUNTS = dict.fromkeys(("ham_weight", "spam_weight", "ham_messages", "spam_messages"), int)
+
+
+def _format_1(db: Database) -> None:
+    # Without a rowid the tokens are stored once, not twice; sqlite-utils has no option for it.
+    counts = ", ".join(f"{name} INTEGER NOT NULL CHECK ({name} >= 0)" for name in _COUNTS)
+    db.execute(
+        f"CREATE TABLE tokens (field TEXT, token TEXT, {counts}, PRIMARY KEY (field, token))"
+        " WITHOUT ROWID"
+    )
+    db.table("fields").create({"field": str, **_COUNTS}, pk="field")
+    db.table("measurements").create(
+        {"name": str, "label": str, "weight": int, "total": int, "squares": int},
+        pk=("name", "label"),
+    )
+    messages = db.table("messages").create(
+        {
+            "id": int,
+            "identity": bytes,
+            "label": str,
+            "weight": int,
+            "score": float,
+            "tokenizer": int,
+            "fingerprint": int,
+        },
+        pk="id",
+    )
+    messages.create_index(["identity"], unique=True)
+    db.table("state").create({"name": str, "value": float}, pk="name")
+
+
+MIGRATIONS = (_format_1,)
+
+
+def migrate(connection: sqlite3.Connection, stored_format: int) -> None:
+    """Bring a file up to the current format, inside the caller's transaction."""
+    db = Database(connection, execute_plugins=False)
+    for migration in MIGRATIONS[stored_format:]:
+        migration(db)
+    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    db.execute(f"PRAGMA user_version = {FORMAT}")

@@ -1,0 +1,183 @@
+"""Change a model file, a whole transaction at a time."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from spamfilter.bayes.model import LABELS, Model
+from spamfilter.features.metadata import NAMES
+from spamfilter.features.tokenizer import FIELDS, VERSION
+from spamfilter.store import reader
+from spamfilter.store.connection import FORMAT, MEMORY, connect, explained, stored_format
+
+PATIENCE_SECONDS = 120.0
+_PRUNE_TO = 0.8  # Of the cap, which leaves new tokens room to prove themselves.
+
+
+class Record(NamedTuple):
+    """What is kept of a learned message."""
+
+    label: int
+    weight: int
+    score: float  # Before it was learned.
+    fingerprint: int  # Of a file that held it, which need not be read again.
+
+
+@contextmanager
+def open_writer(path: str) -> Iterator[Writer]:
+    """Open the model at `path`, or `MEMORY`, creating it if need be."""
+    try:
+        if path != MEMORY and not os.path.exists(path):
+            os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+            os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
+        connection = connect(path, "mode=rw", PATIENCE_SECONDS)
+        try:
+            yield Writer(connection, path)
+        finally:
+            connection.close()
+    except sqlite3.Error as error:
+        raise explained(error, path) from error
+    except OSError as error:
+        if error.filename is None:
+            raise
+        raise explained(error, path) from error
+
+
+class Writer:
+    def __init__(self, connection: sqlite3.Connection, path: str) -> None:
+        self.connection = connection
+        self._seen_version: object = None
+        found_format = stored_format(connection, path)
+        if found_format == 0 and path != MEMORY:
+            os.chmod(path, 0o600)
+        self._use_write_ahead_log()
+        connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA cache_size = -32768")
+        connection.execute("PRAGMA journal_size_limit = 0")
+        if found_format < FORMAT:
+            from spamfilter.store.schema import migrate
+
+            with self.transaction():
+                migrate(connection, stored_format(connection, path))
+
+    def _use_write_ahead_log(self) -> None:
+        """With it readers never wait. SQLite does not itself wait for the lock to switch it on."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                self.connection.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.02)
+
+    def begin_reading(self) -> bool:
+        """Hold one state of the file, with no lock. True if it is not the one last seen."""
+        self.connection.execute("BEGIN")
+        return self._changed()
+
+    @contextmanager
+    def transaction(self) -> Iterator[bool]:
+        """Take the write lock. Gives True if others have changed the file meanwhile."""
+        self.connection.rollback()
+        self.connection.execute("BEGIN IMMEDIATE")
+        with self.connection:
+            yield self._changed()
+
+    def _changed(self) -> bool:
+        before = self._seen_version
+        self._seen_version = self.connection.execute("PRAGMA data_version").fetchone()
+        return bool(before != self._seen_version)
+
+    def record(self, identity: bytes) -> Record | None:
+        row = self.connection.execute(
+            "SELECT label = 'spam', weight, score, fingerprint FROM messages WHERE identity = ?",
+            [identity],
+        ).fetchone()
+        return Record(*row) if row else None
+
+    def known_files(self) -> list[tuple[bytes, int, int]]:
+        """The identity, label and fingerprint of every learned message."""
+        query = "SELECT identity, label = 'spam', fingerprint FROM messages"
+        return self.connection.execute(query).fetchall()
+
+    def recent_scores(self, label: int, limit: int) -> list[float]:
+        query = "SELECT score FROM messages WHERE label = ? ORDER BY id DESC LIMIT ?"
+        return [score for (score,) in self.connection.execute(query, [LABELS[label], limit])]
+
+    def save_records(self, records: dict[bytes, Record | None]) -> None:
+        self.connection.executemany(
+            "DELETE FROM messages WHERE identity = ?",
+            [(identity,) for identity, record in records.items() if not record],
+        )
+        self.connection.executemany(
+            "REPLACE INTO messages (identity, label, weight, score, fingerprint, tokenizer)"
+            f" VALUES (?, ?, ?, ?, ?, {VERSION})",
+            [(key, LABELS[record.label], *record[1:]) for key, record in records.items() if record],
+        )
+
+    def save_fingerprints(self, fingerprints: dict[bytes, int]) -> None:
+        query = "UPDATE messages SET fingerprint = ?2 WHERE identity = ?1"
+        self.connection.executemany(query, fingerprints.items())
+
+    def save_model(self, model: Model) -> None:
+        execute_many = self.connection.executemany
+        for name, field in zip(FIELDS, model.fields, strict=True):
+            # Rows in key order fill the pages in turn.
+            rows = [(token, *field.counts[token]) for token in sorted(field.changed)]
+            execute_many(
+                f"REPLACE INTO tokens VALUES ('{name}', ?, ?, ?, ?, ?)",
+                [row for row in rows if row[3] or row[4]],
+            )
+            execute_many(
+                f"DELETE FROM tokens WHERE field = '{name}' AND token = ?",
+                [row[:1] for row in rows if not (row[3] or row[4])],
+            )
+            field.changed.clear()
+        execute_many(
+            "REPLACE INTO fields VALUES (?, ?, ?, ?, ?)",
+            [(name, *field.totals) for name, field in zip(FIELDS, model.fields, strict=True)],
+        )
+        execute_many(
+            "REPLACE INTO measurements VALUES (?, ?, ?, ?, ?)",
+            [
+                (name, label, *sums)
+                for label, of_class in zip(LABELS, model.measurements.sums, strict=True)
+                for name, sums in zip(NAMES, of_class, strict=True)
+            ],
+        )
+        ham, spam = model.messages
+        self.save_state(
+            ham=ham, spam=spam, scale=model.scale, offset=model.offset, last_training=time.time()
+        )
+
+    def save_state(self, **values: float | None) -> None:
+        self.connection.executemany("REPLACE INTO state VALUES (?, ?)", values.items())
+
+    def choose_prior(self, prior: float | None, until: float = 0.0) -> None:
+        with self.transaction():
+            self.save_state(prior=prior, prior_until=until)
+
+    def prune(self, max_tokens: int) -> bool:
+        """If there are too many tokens, drop those that took the least part in mending errors."""
+        tokens = reader.count_tokens(self.connection)
+        if tokens <= max_tokens:
+            return False
+        # Ties go by length: by name, whole fields and alphabets would be lost first.
+        self.connection.execute(
+            "DELETE FROM tokens WHERE (field, token) IN (SELECT field, token FROM tokens"
+            " ORDER BY (ham_weight + spam_weight) * (ham_messages + spam_messages),"
+            " length(token) DESC LIMIT ?)",
+            [tokens - int(max_tokens * _PRUNE_TO)],
+        )
+        self.connection.execute(
+            "UPDATE fields SET (ham_weight, spam_weight) = (SELECT total(ham_weight),"
+            " total(spam_weight) FROM tokens WHERE tokens.field = fields.field)"
+        )
+        return True

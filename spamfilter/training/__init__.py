@@ -1,0 +1,1 @@
+"""Learn, relabel and forget: one message in `trainer`, whole mailboxes in `bulk`."""

@@ -1,0 +1,122 @@
+"""Learn, relabel and forget messages.
+
+The work is done in memory, with no lock held, and written by `commit` in one short transaction.
+"""
+
+from __future__ import annotations
+
+from spamfilter.bayes import calibration
+from spamfilter.bayes.model import HAM, SPAM
+from spamfilter.features.vectorizer import Features, PackedFeatures, unpack
+from spamfilter.store import reader
+from spamfilter.store.writer import Record, Writer
+
+LEARNED, RELABELLED, KNOWN = "learned", "relabelled", "known"
+
+# Bounds on memory, and on what an interrupted run has to do again.
+_MAX_PENDING_MESSAGES = 20_000
+_MAX_PENDING_TOKENS = 600_000
+
+
+class Trainer:
+    def __init__(self, writer: Writer, max_tokens: int, *, dry_run: bool = False) -> None:
+        self.writer = writer
+        self._max_tokens = max_tokens
+        self._dry_run = dry_run
+        self._expected_messages = 0
+        self._pending: dict[bytes, Record | None] = {}
+        self._pending_features: dict[bytes, PackedFeatures] = {}
+        self._fingerprints: dict[bytes, int] = {}
+        writer.begin_reading()
+        self._load()
+
+    def expect(self, messages: int) -> None:
+        """Say how much work is coming, so that the model can be read in the quickest way."""
+        self._expected_messages = messages
+        reader.preload(self.writer.connection, self.model, messages)
+
+    def record(self, identity: bytes) -> Record | None:
+        if identity in self._pending:
+            return self._pending[identity]
+        return self.writer.record(identity)
+
+    def learn(self, identity: bytes, features: Features, label: int, fingerprint: int = 0) -> str:
+        old = self.record(identity)
+        if old and old.label == label:
+            return KNOWN
+        self._remove(features, old)
+        score = self.model.score(features.tokens, features.measurements)
+        new = Record(label, self.model.error_weight(score, label), score, fingerprint)
+        self._add(identity, features, new)
+        self._commit_if_due()
+        return RELABELLED if old else LEARNED
+
+    def forget(self, identity: bytes, features: Features) -> bool:
+        """False if the message was never learned."""
+        old = self.record(identity)
+        if old:
+            self._remove(features, old)
+            self._add(identity, features, None)
+            self._commit_if_due()
+        return old is not None
+
+    def note_file(self, identity: bytes, fingerprint: int) -> None:
+        self._fingerprints[identity] = fingerprint
+
+    def commit(self) -> None:
+        """Write what is pending, and refit the calibration."""
+        if self._dry_run:
+            self._pending_features.clear()
+            return
+        if not self._pending and not self._fingerprints:
+            return
+        pruned = False
+        with self.writer.transaction() as changed_by_others:
+            if changed_by_others:
+                self._redo_pending()
+            if self._pending:
+                self.writer.save_records(self._pending)
+                self.model.scale, self.model.offset = calibration.fit(
+                    self.writer.recent_scores(HAM, calibration.WINDOW),
+                    self.writer.recent_scores(SPAM, calibration.WINDOW),
+                )
+                self.writer.save_model(self.model)
+                pruned = self.writer.prune(self._max_tokens)
+            self.writer.save_fingerprints(self._fingerprints)
+        self._pending, self._pending_features, self._fingerprints = {}, {}, {}
+        if self.writer.begin_reading() or pruned:
+            self._load()
+
+    def _load(self) -> None:
+        self.model = reader.load_model(self.writer.connection)
+        self.expect(self._expected_messages)
+
+    def _remove(self, features: Features, old: Record | None) -> None:
+        if old:
+            self.model.remove(features.tokens, features.measurements, old.label, old.weight)
+
+    def _add(self, identity: bytes, features: Features, new: Record | None) -> None:
+        if new:
+            self.model.add(features.tokens, features.measurements, new.label, new.weight)
+        self._pending.pop(identity, None)  # The order of the records is the order of learning.
+        self._pending[identity] = new
+        self._pending_features[identity] = features.packed()
+
+    def _redo_pending(self) -> None:
+        """Apply this run's changes, with the weights they have, to what others have written."""
+        pending, self._pending = self._pending, {}
+        self._load()
+        for identity, new in pending.items():
+            old = self.record(identity)
+            if (old and old.label) != (new and new.label):
+                features = unpack(self._pending_features[identity])
+                self._remove(features, old)
+                self._add(identity, features, new)
+
+    def _commit_if_due(self) -> None:
+        waiting = len(self._pending_features)
+        if waiting >= _MAX_PENDING_MESSAGES or (
+            waiting % 64 == 0
+            and sum(len(field.changed) for field in self.model.fields) > _MAX_PENDING_TOKENS
+        ):
+            self.commit()

@@ -1,0 +1,58 @@
+"""Measure a spam wave in unlabelled mail."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+from spamfilter import mailboxes
+from spamfilter.bayes import prior
+from spamfilter.bayes.odds import logit
+from spamfilter.classifier import shortfall, verdict_at
+from spamfilter.config import Settings
+from spamfilter.errors import DataError, InputError
+from spamfilter.mail.arrival import arrival_time
+from spamfilter.mail.envelope import Envelope
+from spamfilter.mailboxes import Folder, Source
+from spamfilter.mailboxes.labels import is_own_writing
+from spamfilter.sorting import classify_all
+from spamfilter.store.reader import Reader
+
+
+class Wave(NamedTuple):
+    spam_share: float | None  # None where there is no mail.
+    messages: int
+    verdicts_changed: int  # If the share, kept within bounds, became the prior.
+
+
+def estimate(
+    folders: Sequence[Folder], since: float | None, settings: Settings, problems: list[str]
+) -> Wave:
+    now = time.time()
+    with closing(Reader(settings.db)) as reader:
+        reason, current = reader.read(lambda model: (shortfall(model), model.prior(now)))
+    if reason:
+        raise DataError(reason)
+    incoming = [folder for folder in folders if not is_own_writing(folder)]
+    sources = [source for folder in incoming for source in folder.sources]
+    if since:
+        sources = [source for source in sources if _arrived_after(source, now - since)]
+    verdicts = [verdict for _, verdict in classify_all(sources, settings, problems)]
+    if not verdicts:
+        return Wave(None, 0, 0)
+    share = prior.estimate([verdict.log_odds - logit(current) for verdict in verdicts])
+    shift = logit(prior.bounded(share, prior.ESTIMATE_BOUNDS)) - logit(current)
+    changed = sum(verdict_at(v.log_odds + shift, settings) != v.verdict for v in verdicts)
+    return Wave(share, len(verdicts), changed)
+
+
+def _arrived_after(source: Source, start: float) -> bool:
+    # A file is no older than the mail in it, so most need not be opened.
+    if source.mtime < start:
+        return False
+    try:
+        return arrival_time(Envelope(mailboxes.read(source)), source.mtime) >= start
+    except InputError:
+        return True  # Classifying it will name the fault.
