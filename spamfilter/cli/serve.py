@@ -1,0 +1,135 @@
+from __future__ import annotations
+
+import os
+import re
+from typing import TYPE_CHECKING
+
+import click
+
+from spamfilter.cli import options
+from spamfilter.errors import UsageError
+
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+    from socket import socket
+
+_BYTES = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
+_OWNER_ONLY, _OWNER_AND_GROUP = 0o600, 0o660
+
+
+def _address(text: str) -> tuple[str, int]:
+    found = re.fullmatch(r"(?:\[(.+)\]:|([^:]*):)?([0-9]{1,5})", text)
+    if not found or int(found[3]) > 65_535:
+        raise ValueError(f"{text!r} is not an address; write it like 783, host:783 or [::1]:783")
+    return found[1] or found[2] or "127.0.0.1", int(found[3])
+
+
+def _mode(text: str) -> int:
+    if not re.fullmatch(r"0?[0-7]{3}", text):
+        raise ValueError(f"{text!r} is not a file mode; write it like 660")
+    return int(text, 8)
+
+
+def _group(text: str) -> int:
+    import grp
+
+    try:
+        return int(text) if re.fullmatch(r"[0-9]{1,9}", text) else grp.getgrnam(text).gr_gid
+    except KeyError:
+        raise ValueError(f"there is no group {text!r}") from None
+
+
+def _size(text: str) -> int:
+    found = re.fullmatch(r"([1-9][0-9]{0,8}) ?([kmg]?)b?", text.lower())
+    if not found:
+        raise ValueError(f"{text!r} is not a size; write it like 500000, 512K or 50M")
+    return int(found[1]) * _BYTES[found[2]]
+
+
+def _seconds(text: str) -> float:
+    return options.duration(f"{text}s" if text[-1:].isdigit() else text)
+
+
+def _template(text: str) -> str:
+    path = os.path.abspath(os.path.expanduser(text))
+    if "{user}" not in path:
+        raise ValueError(f"{text!r} lacks {{user}}; write it like /srv/models/{{user}}.db")
+    return path
+
+
+@click.command(short_help="Run a daemon for spamc, Exim and other spamd clients.")
+@click.option(
+    "--socket",
+    "socket_path",
+    type=click.Path(readable=False),
+    help="The Unix socket. Default: spamd.sock beside the model.",
+)
+@click.option(
+    "--socket-mode", type=_mode, metavar="MODE", help="Default: 600, or 660 with --socket-group."
+)
+@click.option("--socket-group", type=_group, metavar="GROUP", help="Let this group connect.")
+@click.option(
+    "--listen", type=_address, metavar="[HOST:]PORT", help="Use TCP; on loopback if no HOST."
+)
+@click.option("--allow-tell", is_flag=True, help="Let clients train the model.")
+@click.option(
+    "--user-db", type=_template, metavar="TEMPLATE", help="Per-user models: a path with {user}."
+)
+@click.option(
+    "--workers",
+    type=click.IntRange(0, 1024),
+    metavar="N",
+    help="Processes; 0 is one for each core. Default: the workers setting.",
+)
+@click.option(
+    "--max-size", type=_size, default="50M", metavar="SIZE", help="Largest message. Default: 50M."
+)
+@click.option(
+    "--timeout",
+    type=_seconds,
+    default="30s",
+    metavar="TIME",
+    help="Time to send a request, and again to take the reply. Default: 30s.",
+)
+@options.location_options
+def command(
+    socket_path: str | None,
+    socket_mode: int | None,
+    socket_group: int | None,
+    listen: tuple[str, int] | None,
+    allow_tell: bool,
+    user_db: str | None,
+    workers: int | None,
+    max_size: int,
+    timeout: float,
+) -> None:
+    """Answer SpamAssassin's spamd protocol, with the same verdicts as classify.
+
+    Spam has 5.0 points or more. The daemon stays in the foreground, logs to standard error,
+    follows new training, and finishes open requests on SIGTERM.
+
+    \b
+    Examples:
+      spamfilter serve
+      spamc -U ~/.local/share/spamfilter/spamd.sock < message.eml
+      spamfilter serve --socket /run/spamfilter/spamd.sock --socket-group mail
+      spamfilter serve --listen 7830 --allow-tell --user-db '/srv/models/{user}.db'
+    """
+    from spamfilter.server.listeners import tcp_listener, unix_listener
+    from spamfilter.server.service import Service
+    from spamfilter.server.supervisor import serve
+
+    settings = options.load_settings()
+    if workers is not None:
+        settings = settings.replace(workers=workers)
+    sockets: list[AbstractContextManager[socket]] = []
+    if socket_path or not listen:
+        path = socket_path or os.path.join(os.path.dirname(settings.db), "spamd.sock")
+        if socket_mode is None:
+            socket_mode = _OWNER_ONLY if socket_group is None else _OWNER_AND_GROUP
+        sockets.append(unix_listener(os.path.abspath(path), socket_mode, socket_group))
+    elif socket_mode is not None or socket_group is not None:
+        raise UsageError("--socket-mode and --socket-group do not guard TCP; add --socket PATH")
+    if listen:
+        sockets.append(tcp_listener(*listen))
+    serve(Service(settings, user_db, allow_tell, max_size, timeout), sockets)

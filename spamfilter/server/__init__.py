@@ -1,0 +1,1 @@
+"""The daemon, which speaks the SpamAssassin spamd protocol."""
