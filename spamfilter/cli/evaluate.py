@@ -1,0 +1,145 @@
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+import click
+
+from spamfilter.cli import options
+from spamfilter.errors import InputError
+from spamfilter.terminal import printable
+
+if TYPE_CHECKING:
+    from spamfilter.config import Settings
+    from spamfilter.evaluation.examples import Example
+    from spamfilter.evaluation.replay import Scored
+    from spamfilter.mailboxes import Folder
+
+_FILE = click.Path(dir_okay=False, readable=False)
+_LEFT_OUT = {"skip": "as train would", "unknown": "being neither clearly spam nor ham"}
+_NAMES_SHOWN = 5
+_SMALLEST_SHARE = 1e-9
+
+
+def _share(text: str) -> float:
+    if not _SMALLEST_SHARE <= float(text) < 1:
+        raise ValueError(f"{text} is not a share between 0 and 1")
+    return float(text)
+
+
+@click.command(short_help="Measure the filter on your own mail.")
+@click.option(
+    "--holdout",
+    type=_share,
+    metavar="SHARE",
+    help="Train once, and test on this last share of the mail with no feedback.",
+)
+@click.option(
+    "--false-positive-rate",
+    type=_share,
+    default="0.001",
+    show_default=True,
+    metavar="SHARE",
+    help="Suggest the cut-off that marks at most this share of ham as spam.",
+)
+@click.option(
+    "--scores",
+    type=_FILE,
+    help="Write classify's JSON line, plus the label, for every message in order."
+    " With --holdout, for the held-out messages only.",
+)
+@click.option("--report", type=_FILE, metavar="FILE.html", help="Write a page with plots.")
+@options.json_option
+@options.location_options
+@options.paths_argument
+def command(
+    holdout: float | None,
+    false_positive_rate: float,
+    scores: str | None,
+    report: str | None,
+    as_json: bool,
+    paths: tuple[str, ...],
+) -> int:
+    """Show how the filter would have done on mail that is already sorted.
+
+    Starts from an empty model, and scores each message before it learns it. Your own model is
+    never touched. Takes what train takes, labelled by folder and replayed by time of arrival, or
+    a TREC index, replayed in its order.
+
+    \b
+    Examples:
+      spamfilter evaluate ~/Maildir
+      spamfilter evaluate --holdout 0.5 --report report.html ~/Maildir
+      spamfilter evaluate --scores scores.jsonl trec06p/full/index
+    """
+    from spamfilter.evaluation import examples, outputs
+
+    settings = options.load_settings()
+    listed = examples.from_indexes(paths)
+    folders, problems = ([], []) if listed else options.find_mail(paths, settings)
+    inputs = [*(paths or ["-"]), *(folder.name for folder in folders)]
+    inputs += [source.name for folder in folders for source in folder.sources]
+    inputs += [example.source.name for example in listed or ()]
+    inputs = ["/dev/stdin" if name == "-" else name for name in inputs]
+    outputs.refuse_overwriting([path for path in (scores, report) if path], inputs, settings)
+    notes = _left_out(folders)
+
+    with ExitStack() as files:
+        write_scores = scores and files.enter_context(outputs.reserve(scores))
+        write_report = report and files.enter_context(outputs.reserve(report))
+        try:
+            mail = listed or examples.from_folders(folders, settings.workers, problems, notes)
+            results, trained_on = _score(mail, holdout, settings, problems, notes)
+        finally:
+            status = options.report_problems(problems)
+
+        # NumPy starts threads, so it comes in only after the workers have been forked.
+        from spamfilter.evaluation import wording
+        from spamfilter.evaluation.report import page
+        from spamfilter.evaluation.summary import Summary
+
+        summary = Summary(results, settings, false_positive_rate, trained_on, notes)
+        if write_scores:
+            write_scores("".join(f"{options.to_json(result.as_dict())}\n" for result in results))
+        if write_report:
+            write_report(page(summary))
+    lines = [options.to_json(summary.as_dict())] if as_json else wording.terminal_lines(summary)
+    click.echo("\n".join(lines))
+    return status
+
+
+def _score(
+    mail: Sequence[Example],
+    holdout: float | None,
+    settings: Settings,
+    problems: list[str],
+    notes: Sequence[str],
+) -> tuple[list[Scored], int | None]:
+    """The results, and how many messages a holdout trained on."""
+    from spamfilter.evaluation.examples import hold_out, require_both_classes
+    from spamfilter.evaluation.replay import replay, train_then_test
+
+    advice = " ".join(["name folders of both spam and ham, or an index.", *notes]).rstrip(".")
+    if not mail:
+        raise InputError(f"there is no mail to evaluate; {advice}")
+    require_both_classes([example.label for example in mail], "this mail", advice)
+    with options.progress(len(mail), "Evaluating") as advance:
+        if holdout:
+            training, held_out = hold_out(mail, holdout)
+            results = train_then_test(training, held_out, settings, problems, advance)
+        else:
+            results = replay(mail, settings, problems, advance)
+    require_both_classes([result.label for result in results], "the readable mail", advice)
+    return results, len(training) if holdout else None
+
+
+def _left_out(folders: Sequence[Folder]) -> list[str]:
+    notes = []
+    for label, reason in _LEFT_OUT.items():
+        names = [printable(one.name) for one in folders if one.label == label and one.sources]
+        if len(names) > _NAMES_SHOWN:
+            names[_NAMES_SHOWN:] = [f"and {len(names) - _NAMES_SHOWN:,} more"]
+        if names:
+            notes.append(f"Left out, {reason}: {', '.join(names)}.")
+    return notes

@@ -1,0 +1,84 @@
+"""The four plots of the report."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from spamfilter.bayes.model import HAM, SPAM
+from spamfilter.bayes.odds import logit
+from spamfilter.evaluation import measures
+from spamfilter.evaluation.plot import Axis, Curve, line_plot
+from spamfilter.evaluation.summary import Summary
+
+_RARE_SHARES = {0.0001: "≤.01%", 0.001: "0.1%", 0.01: "1%", 0.1: "10%", 1.0: "100%"}
+_EVEN_SHARES = {step / 4: f"{step / 4:.0%}" for step in range(5)}
+HAM_LOST = Axis("Ham marked spam", _RARE_SHARES, logarithmic=True)
+SPAM_MISSED = Axis("Spam missed", _RARE_SHARES, logarithmic=True)
+
+_SCORE_BINS = 40
+_RELIABILITY_BINS = 10
+_LEARNING_POINTS = 300
+
+
+def trade_off(summary: Summary) -> str:
+    lost, missed = summary.ham_marked_spam.estimate.share, summary.spam_missed.estimate.share
+    curves = [
+        Curve("Every cut-off", *measures.trade_off(*summary.log_odds)),
+        Curve("Your settings", [lost], [missed], "orange", "points"),
+    ]
+    return line_plot("Spam missed against ham marked spam", curves, HAM_LOST, SPAM_MISSED)
+
+
+def histogram(summary: Summary) -> str:
+    cutoff = logit(summary.settings.spam_cutoff)
+    widest = max(np.quantile(np.abs(np.concatenate(summary.log_odds)), 0.99), abs(cutoff), 1)
+    reach = 10 * math.ceil(widest / 10)
+    edges = np.linspace(-reach, reach, _SCORE_BINS + 1)
+    ham, spam = (np.histogram(np.clip(one, -reach, reach), edges)[0] for one in summary.log_odds)
+    powers = range(len(str(max(ham.max(), spam.max()))) + 1)
+    # The floor lies below 1, so that a single message still makes a bar.
+    counts = {0.5: ""} | {10.0**power: f"{10**power:,}" for power in powers}
+    sides = np.repeat(edges, 2)
+    curves = [
+        Curve("Ham", sides, np.pad(np.repeat(ham, 2), 1), "blue", "area"),
+        Curve("Spam", sides, np.pad(np.repeat(spam, 2), 1), "orange", "area"),
+        Curve("Spam cut-off", [cutoff, cutoff], [0, math.inf], "grey", "dashed"),
+    ]
+    scores = Axis("Log odds of spam", {x: f"{x:g}" for x in np.linspace(-reach, reach, 5)})
+    return line_plot("Messages by score", curves, scores, Axis("Messages", counts, True))
+
+
+def reliability(summary: Summary) -> str:
+    ham, spam = summary.probabilities
+    curves = [
+        Curve("Ideal", [0, 1], [0, 1], "grey", "dashed"),
+        Curve("This mail", *measures.reliability(ham, spam, _RELIABILITY_BINS), "blue", "dots"),
+    ]
+    given, found = Axis("Probability given", _EVEN_SHARES), Axis("Really spam", _EVEN_SHARES)
+    return line_plot("True share of spam against the probability given", curves, given, found)
+
+
+def learning(summary: Summary) -> str:
+    curves = [
+        Curve(HAM_LOST.title, *_errors_so_far(summary, HAM), "blue"),
+        Curve(SPAM_MISSED.title, *_errors_so_far(summary, SPAM), "orange"),
+    ]
+    total = len(summary.results)
+    scored = Axis("Messages scored", {x: f"{x:,}" for x in (0, total // 2, total)})
+    shares = Axis("Share so far", _RARE_SHARES, logarithmic=True)
+    return line_plot("Mistakes so far against messages scored", curves, scored, shares)
+
+
+def _errors_so_far(summary: Summary, label: int) -> tuple[measures.Floats, measures.Floats]:
+    positions, wrong = np.transpose(
+        [
+            (position, (result.verdict.verdict == "spam") != (label == SPAM))
+            for position, result in enumerate(summary.results, 1)
+            if result.label == label
+        ]
+    )
+    shares = np.cumsum(wrong) / np.arange(1, len(wrong) + 1)
+    shown = np.linspace(0, len(wrong) - 1, _LEARNING_POINTS, dtype=int)
+    return positions[shown], shares[shown]

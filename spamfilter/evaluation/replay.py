@@ -1,0 +1,124 @@
+"""Run labelled mail through the real classifier and trainer, with a model kept in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from spamfilter import mailboxes
+from spamfilter.bayes.model import LABELS
+from spamfilter.classifier import Verdict, judge
+from spamfilter.config import Settings
+from spamfilter.errors import InputError
+from spamfilter.evaluation.examples import Example, note_failure
+from spamfilter.features.vectorizer import PackedFeatures, extract, unpack
+from spamfilter.mail.envelope import Envelope
+from spamfilter.mailboxes import Folder
+from spamfilter.parallel import ordered_map
+from spamfilter.store.connection import MEMORY
+from spamfilter.store.writer import open_writer
+from spamfilter.training import bulk
+from spamfilter.training.trainer import Trainer
+
+Progress = Callable[[int], object]
+
+_EARLY_MESSAGES = 200
+_COMMIT_GAP_SHARE = 0.02
+_MAX_COMMIT_GAP = 200
+_MAX_SUBJECT = 100
+
+
+class Scored(NamedTuple):
+    source: str
+    subject: str
+    label: int
+    verdict: Verdict
+
+    @property
+    def error(self) -> float:
+        """The log odds against the label."""
+        return -self.verdict.log_odds if self.label else self.verdict.log_odds
+
+    def as_dict(self) -> dict[str, object]:
+        return {"source": self.source, **self.verdict.as_dict(), "label": LABELS[self.label]}
+
+
+class _Reading(NamedTuple):
+    identity: bytes
+    subject: str
+    features: PackedFeatures
+
+
+def replay(
+    examples: Sequence[Example],
+    settings: Settings,
+    problems: list[str],
+    progress: Progress = lambda done: None,
+) -> list[Scored]:
+    """Score each message, then learn it. What cannot be read is added to `problems`."""
+    results = []
+    with open_writer(MEMORY) as writer:
+        trainer = Trainer(writer, settings.max_tokens)
+        trainer.expect(len(examples))
+        next_commit = 1
+        for (source, label), reading in _read_all(examples, settings, problems, progress):
+            features = unpack(reading.features)
+            verdict = judge(features, trainer.model, settings)
+            results.append(Scored(source.name, reading.subject, label, verdict))
+            trainer.learn(reading.identity, features, label)
+            if len(results) == next_commit:
+                trainer.commit()
+                next_commit += _commit_gap(len(results))
+    return results
+
+
+def train_then_test(
+    training: Sequence[Example],
+    held_out: Sequence[Example],
+    settings: Settings,
+    problems: list[str],
+    progress: Progress = lambda done: None,
+) -> list[Scored]:
+    """Learn `training` as `spamfilter train` does, then score `held_out` with no feedback."""
+    folders = [
+        Folder(name, name, [example.source for example in training if example.label == label])
+        for label, name in enumerate(LABELS)
+    ]
+    with open_writer(MEMORY) as writer:
+        trainer = Trainer(writer, settings.max_tokens)
+        problems += bulk.train(trainer, folders, settings.workers, progress).problems
+        trainer.expect(len(held_out))
+        return [
+            Scored(source.name, subject, label, judge(unpack(packed), trainer.model, settings))
+            for (source, label), (_, subject, packed) in _read_all(
+                held_out, settings, problems, progress
+            )
+        ]
+
+
+def _commit_gap(messages: int) -> int:
+    """A commit refits the calibration, which is slow, and moves it less as the model grows."""
+    if messages < _EARLY_MESSAGES:
+        return 1
+    return min(round(messages * _COMMIT_GAP_SHARE), _MAX_COMMIT_GAP)
+
+
+def _read_all(
+    examples: Sequence[Example], settings: Settings, problems: list[str], progress: Progress
+) -> Iterator[tuple[Example, _Reading]]:
+    readings = ordered_map(_read, examples, settings.workers)
+    for example, reading in zip(examples, readings, strict=True):
+        if isinstance(reading, InputError):
+            note_failure(reading, problems)
+        else:
+            yield example, reading
+        progress(1)
+
+
+def _read(example: Example) -> _Reading | InputError:
+    try:
+        envelope = Envelope(mailboxes.read(example.source))
+    except InputError as error:
+        return error
+    subject = next((value for name, value in envelope.fields if name.lower() == "subject"), "")
+    return _Reading(envelope.identity(), subject[:_MAX_SUBJECT], extract(envelope).packed())
