@@ -1,0 +1,1 @@
+"""Configuration text for other mail programs. Each has a module here, with a `recipe` function."""
