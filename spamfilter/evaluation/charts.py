@@ -19,7 +19,7 @@ SPAM_MISSED = Axis("Spam missed", _RARE_SHARES, logarithmic=True)
 
 _SCORE_BINS = 40
 _RELIABILITY_BINS = 10
-_LEARNING_POINTS = 300
+_LEARNING_STRETCHES = 10
 
 
 def trade_off(summary: Summary) -> str:
@@ -62,23 +62,22 @@ def reliability(summary: Summary) -> str:
 
 def learning(summary: Summary) -> str:
     curves = [
-        Curve(HAM_LOST.title, *_errors_so_far(summary, HAM), "blue"),
-        Curve(SPAM_MISSED.title, *_errors_so_far(summary, SPAM), "orange"),
+        Curve(HAM_LOST.title, *_errors_by_stretch(summary, HAM), "blue", "dots"),
+        Curve(SPAM_MISSED.title, *_errors_by_stretch(summary, SPAM), "orange", "dots"),
     ]
     total = len(summary.results)
     scored = Axis("Messages scored", {x: f"{x:,}" for x in (0, total // 2, total)})
-    shares = Axis("Share so far", _RARE_SHARES, logarithmic=True)
-    return line_plot("Mistakes so far against messages scored", curves, scored, shares)
+    shares = Axis("Share wrong", _RARE_SHARES, logarithmic=True)
+    return line_plot("Mistakes against messages scored", curves, scored, shares)
 
 
-def _errors_so_far(summary: Summary, label: int) -> tuple[measures.Floats, measures.Floats]:
-    positions, wrong = np.transpose(
-        [
-            (position, (result.verdict.verdict == "spam") != (label == SPAM))
-            for position, result in enumerate(summary.results, 1)
-            if result.label == label
-        ]
-    )
-    shares = np.cumsum(wrong) / np.arange(1, len(wrong) + 1)
-    shown = np.linspace(0, len(wrong) - 1, _LEARNING_POINTS, dtype=int)
-    return positions[shown], shares[shown]
+def _errors_by_stretch(summary: Summary, label: int) -> tuple[measures.Floats, measures.Floats]:
+    """The middle of each stretch of a class's mail, and the share that went wrong."""
+    outcomes = [
+        (position, (result.verdict.verdict == "spam") != (label == SPAM))
+        for position, result in enumerate(summary.results, 1)
+        if result.label == label
+    ]
+    stretches = np.array_split(np.array(outcomes), min(_LEARNING_STRETCHES, len(outcomes)))
+    middles, shares = np.transpose([stretch.mean(axis=0) for stretch in stretches])
+    return middles, shares

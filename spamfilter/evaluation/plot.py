@@ -86,11 +86,11 @@ def _axes(x_axis: Axis, y_axis: Axis) -> Iterator[str]:
 
 
 def _legend(curves: Sequence[Curve]) -> Iterator[str]:
-    x: float = _LEFT
+    x: float = _LEFT - 20
     for curve in curves:
         yield _draw(curve, [(x, 14), (x + 16, 14)], [(x + 8, 14)])
         yield _text(curve.name, x + 21, 18, "start")
-        x += 30 + len(curve.name) * _LETTER_WIDTH
+        x += 42 + len(curve.name) * _LETTER_WIDTH
 
 
 def _draw(

@@ -16,6 +16,7 @@ from spamfilter.mail.envelope import Envelope
 from spamfilter.mailboxes import Folder
 from spamfilter.parallel import ordered_map
 from spamfilter.store.connection import MEMORY
+from spamfilter.store.reader import load_model, preload
 from spamfilter.store.writer import open_writer
 from spamfilter.training import bulk
 from spamfilter.training.trainer import Trainer
@@ -87,9 +88,11 @@ def train_then_test(
     with open_writer(MEMORY) as writer:
         trainer = Trainer(writer, settings.max_tokens)
         problems += bulk.train(trainer, folders, settings.workers, progress).problems
-        trainer.expect(len(held_out))
+        # Read back as classify would: the trainer's copy works out its evidence a little late.
+        model = load_model(writer.connection)
+        preload(writer.connection, model, len(held_out))
         return [
-            Scored(source.name, subject, label, judge(unpack(packed), trainer.model, settings))
+            Scored(source.name, subject, label, judge(unpack(packed), model, settings))
             for (source, label), (_, subject, packed) in _read_all(
                 held_out, settings, problems, progress
             )

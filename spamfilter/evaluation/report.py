@@ -35,7 +35,12 @@ pre { padding: .5rem .75rem; border: 1px solid var(--rule); overflow-x: auto }
 .figures .part td:first-child { padding-left: 1.5rem }
 .plots { display: grid; gap: 0 2.5rem;
   grid-template-columns: repeat(auto-fit, minmax(min(100%, 21rem), 1fr)) }
-@media (max-width: 30rem) { table { font-size: .8rem } th, small { font-size: .75rem } }
+@media (max-width: 34rem) {
+  table, th, small { font-size: .8rem }
+  .figures tr { display: grid; grid-template-columns: 4fr 3fr 6fr; padding: .3rem 0;
+    border-bottom: 1px solid var(--rule) }
+  .figures :is(th, td) { padding: 0; border: 0 }
+  .figures :is(th, td):first-child { grid-column: 1 / -1; font-weight: 600 } }
 </style>
 </head>
 <body>
@@ -63,7 +68,7 @@ def _figures(summary: Summary) -> Iterator[str]:
 
 def _plots(summary: Summary) -> Iterator[str]:
     over_time = (
-        "The share of each kind that went wrong, up to each point in the mail."
+        "The share of each kind that went wrong, in each tenth of that kind."
         if summary.trained_on is None
         else "Nothing was learned from this mail, so a rise shows the training growing stale."
     )
@@ -97,7 +102,7 @@ def _mistakes(summary: Summary) -> Iterator[str]:
         yield "<p>Once trained, the filter never leaned the wrong way.</p>"
         return
     yield "<p>The surest come first. Some may be in the wrong folder, so they are worth a look.</p>"
-    yield f"<table><tr>{_cells('th', 'filed as', 'P(spam)', 'message')}</tr>"
+    yield f"<table><tr>{_cells('th', 'label', 'P(spam)', 'message')}</tr>"
     for mistake in summary.mistakes[:_MISTAKES_SHOWN]:
         label, probability, subject, source = wording.describe(mistake)
         mail = f"<bdi>{escape(subject)}</bdi><br><small>{escape(source)}</small>"

@@ -51,7 +51,10 @@ class Summary:
         self.trained_on = trained_on
         self.notes = list(notes)
         if untrained := sum(bool(result.verdict.reason) for result in results):
-            self.notes.append(f"{untrained:,} messages were unsure for lack of training.")
+            self.notes.append(
+                f"Messages left unsure for lack of training: {untrained:,}."
+                " The figures and curves for other cut-offs go by their scores all the same."
+            )
 
         ham, spam = self.log_odds = log_odds_by_class(results)
         self.ham, self.spam = len(ham), len(spam)

@@ -11,7 +11,7 @@ from spamfilter.evaluation.replay import Scored
 from spamfilter.evaluation.summary import STRICT_HAM_LOSS, Summary, Tally
 from spamfilter.terminal import printable
 
-HEADINGS = ("", "messages", "share", "95% interval")
+HEADINGS = ("", "messages", "result", "95% interval")
 _MISFILED_SHOWN = 10
 _WIDTH = 80
 
@@ -50,8 +50,8 @@ def cutoff_advice(summary: Summary) -> tuple[str, str | None]:
         return f"No cut-off loses {aim}; check whether some of the ham is really spam.", None
     missed = summary.spam_missed_below(summary.cutoff)
     return (
-        f"On this mail, this setting loses {aim} and misses {missed:.2%} of spam"
-        f" (yours is {summary.settings.spam_cutoff}):"
+        f"Your spam cut-off is {summary.settings.spam_cutoff}. On this mail, the following line in"
+        f" the settings file loses {aim} and misses {missed:.2%} of spam:"
     ), f"spam_cutoff = {summary.cutoff}"
 
 
