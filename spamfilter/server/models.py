@@ -30,7 +30,8 @@ class Models:
         path = self._own_path(user)
         if path is None:
             return self._shared
-        reader = self._readers[path] = self._readers.pop(path, None) or Reader(path)
+        reader = self._readers.pop(path) if path in self._readers else Reader(path)
+        self._readers[path] = reader
         if len(self._readers) > MAX_OPEN_MODELS:
             self._readers.pop(next(iter(self._readers))).close()
         return self._shared if reader.read(shortfall) else reader

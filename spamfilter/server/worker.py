@@ -34,7 +34,8 @@ class Worker:
         self._lessons: dict[Connection, Future[Reply]] = {}
         self._alarm, self._alarm_trigger = socket.socketpair()
         self._alarm_trigger.setblocking(False)
-        for source in (*listeners, self._alarm, lifeline):
+        self._selector.register(lifeline, selectors.EVENT_READ)
+        for source in (*listeners, self._alarm):
             self._selector.register(source, selectors.EVENT_READ)
 
     def run(self) -> None:

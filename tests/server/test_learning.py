@@ -1,0 +1,132 @@
+import asyncio
+import os
+import re
+import select
+import shutil
+import sqlite3
+from contextlib import closing
+
+import aiospamc
+import pytest
+
+from spamfilter import SpamFilter
+from spamfilter.server.models import MAX_OPEN_MODELS, Models
+from spamfilter.server.protocol import Refusal
+from spamfilter.store.reader import Reader
+from tests.server.daemons import HAM, SPAM, reply_on, request, status
+from tests.support import run
+
+AS_SPAM = ("Message-class: spam", "Set: local")
+
+
+def learned(db):
+    with closing(Reader(str(db))) as reader:
+        return reader.read(lambda model: sum(model.messages))
+
+
+def test_the_next_request_sees_new_training_and_priors(start, model):
+    daemon = start()
+    before = daemon.points(HAM)
+    run("train", "--db", model, "--spam", stdin=HAM)
+    trained = daemon.points(HAM)
+    run("prior", "set", "0.99", "--db", model)
+    assert before < trained < daemon.points(HAM)
+
+
+def test_mail_gets_through_a_missing_or_broken_model(start, folder, trained):
+    db = folder / "new" / "bayes.db"
+    daemon = start(db=db)
+    for _ in ("missing", "broken"):
+        processed = daemon.spamc(stdin=SPAM).stdout
+        assert processed.startswith(b"X-Spamfilter: unsure; probability=0.5000; reason=")
+        assert processed.endswith(SPAM)
+        assert not re.search(rb"(?i)yes", processed.removesuffix(SPAM))
+        assert daemon.points(SPAM) == 0
+        db.write_bytes(b"not a model" * 100)
+    assert "bayes.db is damaged" in daemon.log()
+    os.replace(shutil.copy(trained, folder / "copy"), db)
+    assert daemon.points(SPAM) >= 5
+
+
+def test_tell(start, model):
+    daemon = start("--allow-tell")
+    count, points = learned(model), daemon.points(HAM)
+    assert b"successfully" in daemon.spamc("-L", "spam", stdin=HAM).stdout
+    assert b"already" in daemon.spamc("-L", "spam", stdin=HAM).stdout
+    assert daemon.points(HAM) > points
+    relabel = aiospamc.tell(HAM, "ham", set_action="local", socket_path=daemon.address)
+    assert asyncio.run(relabel).headers.did_set.local
+    assert learned(model) == count + 1
+    assert b"successfully" in daemon.spamc("-L", "forget", stdin=HAM).stdout
+    assert b"already" in daemon.spamc("-L", "forget", stdin=HAM).stdout
+    assert b"DidSet" not in daemon.ask("TELL", HAM, "Message-class: spam", "Set: remote")
+    for headers in ((), ("Set: local",), (*AS_SPAM, "Remove: local")):
+        assert status(daemon.ask("TELL", HAM, *headers)) == 76
+    assert learned(model) == count
+
+
+def test_tell_waits_for_the_lock_alone_and_in_bounded_numbers(start, model):
+    daemon, count = start("--allow-tell"), learned(model)
+    with closing(sqlite3.connect(model)) as other_writer:
+        other_writer.execute("BEGIN IMMEDIATE")
+        *waiting, excess = (daemon.connect(request("TELL", HAM, *AS_SPAM)) for _ in range(70))
+        assert status(reply_on(excess)) == 75
+        assert daemon.points(SPAM) >= 5
+        assert not select.select(waiting[:1], [], [], 0)[0]
+        daemon.process.terminate()
+    assert {status(reply_on(client)) for client in waiting} == {0, 75}
+    assert learned(model) == count + 1
+
+
+def test_a_tell_that_waits_too_long_gets_an_error(start, model):
+    daemon = start("--allow-tell", "--timeout", "1")
+    with closing(sqlite3.connect(model)) as other_writer:
+        other_writer.execute("BEGIN IMMEDIATE")
+        assert status(daemon.ask("TELL", HAM, *AS_SPAM)) == 79
+
+
+def test_per_user_models(start, model, folder):
+    users = folder / "users"
+    users.mkdir()
+    with SpamFilter(shutil.copy(model, users / "ana@example.org.db")) as own:
+        own.learn(HAM, "spam")
+    (users / "new.db").touch()
+    daemon = start("--allow-tell", "--user-db", users / "{user}.db")
+    shared, count = daemon.points(HAM), learned(model)
+    assert daemon.points(HAM, "User: ana@example.org") > shared
+    assert daemon.spamc("-u", "new", "-L", "spam", stdin=HAM).returncode == 0
+    assert learned(users / "new.db") == 1
+    for user in ("new", "stranger", "../users/ana@example.org"):
+        assert daemon.points(HAM, f"User: {user}") == shared
+    for headers in ((), ("User: stranger",), ("User: ../model",)):
+        assert status(daemon.ask("TELL", HAM, *AS_SPAM, *headers)) == 67
+    assert learned(model) == count
+    assert not list(users.glob("stranger*"))
+
+
+@pytest.mark.parametrize("template", ["{user}", "{user}/model.db"])
+@pytest.mark.parametrize(
+    "user",
+    ["", ".", "..", "../model.db", "ana/", "ana/model.db", "ana\0", "ana\n", "a" * 300, "ana-wal"],
+)
+def test_a_user_name_cannot_pick_another_file(tmp_path, template, user):
+    (tmp_path / "users" / "ana").mkdir(parents=True)
+    for name in ("model.db", "users/model.db", "users/ana/model.db", "users/ana-wal"):
+        (tmp_path / name).touch()
+    models = Models(str(tmp_path / "shared.db"), f"{tmp_path}/users/{template}")
+    with pytest.raises(Refusal):
+        models.path_to_train(user)
+
+
+def test_a_user_named_like_the_shared_model_cannot_train_it(model, folder):
+    with pytest.raises(Refusal):
+        Models(str(model), f"{folder}/{{user}}.db").path_to_train(model.stem)
+
+
+def test_open_models_are_bounded(model, folder):
+    with closing(Models(str(model), f"{folder}/{{user}}.db")) as models:
+        readers = []
+        for user in range(MAX_OPEN_MODELS + 3):
+            shutil.copy(model, folder / f"{user}.db")
+            readers.append(models.reader_for(str(user)))
+        assert [bool(reader.connection) for reader in readers].index(True) == 3
