@@ -143,6 +143,7 @@ def send_load(folder, requests):
                 reply = b""
             seconds.append(time.perf_counter() - started)
             errors += not reply.startswith(b"SPAMD/1.1 0 ")
+            poll.unregister(client)  # A training run that is starting may hold a copy of it.
             client.close()
     poll.close()
     return seconds, errors + len(waiting), time.perf_counter() - began
