@@ -39,6 +39,7 @@ def recipe(installation: Installation, socket: str | None = None) -> str:
 spamfilter_junk:
   driver = appendfile
   directory = {_junk_folder(installation)}
+  current_directory = /
   maildir_format
   delivery_date_add
   envelope_to_add

@@ -1,0 +1,52 @@
+"""The service units, as systemd itself reads them."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+from tests.recipes import unprivileged
+from tests.recipes.daemon import serving
+from tests.recipes.scratch import SHELL_LIKE, SPAM, call, split
+from tests.support import program
+
+
+def verified_command(unit, folder):
+    """The words of ExecStart, from systemd's dump of the unit."""
+    path = folder / "spamfilter.service"
+    path.write_text(unit, encoding="utf-8")
+    verify = [program("systemd-analyze"), "verify", "--man=no", path]
+    assert b"spamfilter" not in call(verify).stderr
+    dump = call(verify, env=os.environ | {"SYSTEMD_LOG_LEVEL": "debug"}).stdout
+    line = re.search(rb"Command Line: (.*)", dump)[1]
+    executable, *arguments = call(["sh", "-c", b"printf '%s\\n' " + line]).stdout.splitlines()
+    # Variables are expanded only as the service starts.
+    assert not any(b"$" in word.replace(b"$$", b"") for word in arguments)
+    return [executable.decode(), *(word.replace(b"$$", b"$").decode() for word in arguments)]
+
+
+def test_the_unit_starts_a_daemon_that_spamc_can_ask(install, tmp_path):
+    scratch = install(SHELL_LIKE)
+    scratch.program = scratch.program.rename(tmp_path / "é 5%h $HOME #1")
+    with unprivileged.folder() as folder:
+        socket = folder / "a $b.sock"
+        command = verified_command(scratch.setup("systemd", "--socket", socket), tmp_path)
+        places = ["--socket", socket, "--db", scratch.db, "--config", scratch.config]
+        assert command == list(map(str, [scratch.program, "serve", *places]))
+        with serving(command, socket):
+            answer = call([program("spamc"), "-x", "-U", socket], SPAM)
+    assert b"X-Spamfilter: spam;" in answer.stdout
+
+
+def test_the_unit_for_exim_is_valid(install, tmp_path):
+    unit = split(install().setup("exim"))["/etc/systemd/system/spamfilter.service"]
+    assert "/run/spamfilter/spamd.sock" in verified_command(unit, tmp_path)
+
+
+@pytest.mark.parametrize("name", ["it's", "a\\b"])
+def test_a_program_path_that_systemd_rejects_is_refused(install, name):
+    command = [install(name).program, "setup", "systemd"]
+    done = subprocess.run(command, capture_output=True, check=False)
+    assert (done.returncode, done.stdout) == (os.EX_USAGE, b"")
+    assert b"cannot carry the character" in done.stderr
