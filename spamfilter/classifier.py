@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import time
 
-from spamfilter.bayes.model import Model
+from spamfilter.bayes.model import MINIMUM_OF_EACH_CLASS, Model
 from spamfilter.bayes.odds import logit, sigmoid
 from spamfilter.config import Settings
 from spamfilter.features.vectorizer import Features, extract
 from spamfilter.mail.envelope import Envelope
 from spamfilter.store.reader import Reader
-
-MINIMUM_OF_EACH_CLASS = 10
 
 
 class Verdict:
@@ -67,8 +65,8 @@ def verdict_at(log_odds: float, settings: Settings) -> str:
 
 def shortfall(model: Model) -> str | None:
     """Why the model cannot give verdicts yet, if it cannot."""
-    ham, spam = model.messages
-    if min(ham, spam) >= MINIMUM_OF_EACH_CLASS:
+    if model.is_trained:
         return None
+    ham, spam = model.messages
     have = f"too little training: {ham} ham and {spam} spam" if ham or spam else "no model yet"
     return f"{have}; train at least {MINIMUM_OF_EACH_CLASS} messages of each kind"

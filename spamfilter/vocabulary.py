@@ -30,8 +30,8 @@ def look_up(word: str, model: Model) -> list[Entry]:
     found = [
         _entry(name, field, token, counts)
         for name, field in zip(FIELDS, model.fields, strict=True)
-        for token in spellings
-        if (counts := field.lookup(token)) != UNSEEN
+        for token, counts in zip(spellings, field.lookup(spellings), strict=True)
+        if counts != UNSEEN
     ]
     return found or [_entry("body", model.fields[FIELDS.index("body")], folded, UNSEEN)]
 

@@ -9,7 +9,6 @@ if TYPE_CHECKING:
     from spamfilter.bayes.numbers import Numbers
 
 SMOOTHING = 0.6
-THRESHOLD = 1.7
 
 
 def probability(count: Numbers, messages: Numbers, alpha: Numbers) -> Numbers:
@@ -17,16 +16,7 @@ def probability(count: Numbers, messages: Numbers, alpha: Numbers) -> Numbers:
     return (count + alpha) / (messages + 2 * alpha)
 
 
-def log_ratio(ham: float, spam: float, spam_share: float) -> float:
-    """log P(present | spam) / P(present | ham), smoothed as in `multinomial.log_ratio`.
-
-    Only the part beyond a threshold counts: the many mild tokens are mostly each other's echo.
-    """
-    ham_share = 1 - spam_share
-    ratio = log(
-        probability(spam, spam_share, SMOOTHING * spam_share)
-        / probability(ham, ham_share, SMOOTHING * ham_share)
-    )
-    return (
-        ratio - THRESHOLD if ratio > THRESHOLD else ratio + THRESHOLD if ratio < -THRESHOLD else 0.0
-    )
+def log_lift(count: float, class_share: float) -> float:
+    """log P(present | class) over that of an unseen token; see `multinomial.log_lift`."""
+    alpha = SMOOTHING * class_share
+    return log(probability(count, class_share, alpha) / probability(0.0, class_share, alpha))

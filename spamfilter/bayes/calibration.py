@@ -3,25 +3,40 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from spamfilter.bayes.odds import sigmoid
+from spamfilter.bayes.odds import logit, sigmoid
 
-WINDOW = 2000  # Of each class, the latest messages that the fit uses.
-DEFAULT = (1.0, 0.0)  # Scale and offset.
-_PULL = (8.0, 2.0)  # How firmly each is held to its default: the prior's precision.
+WINDOW = 4000  # The latest messages, which the fit uses.
+DEFAULT = (1.35, 0.0)  # Scale and offset; a well-trained model's scale is about 2.
+_PULL = (5.0, 1.5)  # How firmly each is held to its default: the prior's precision.
 _SCALE_BOUNDS = (0.3, 4.0)
+_MIX_TRUST = 0.85
 _BINS_PER_UNIT = 4
 
+# A message's label, its score, and the share of spam in the messages learned just before it.
+Observation = tuple[int, float, float]
+_Point = tuple[int, float, float, float]  # Label, score, prior shift and weight.
 
-def fit(ham_scores: Sequence[float], spam_scores: Sequence[float]) -> tuple[float, float]:
+
+def fit(observations: Sequence[Observation]) -> tuple[float, float]:
     """Scale and offset, by Newton's method."""
-    if not ham_scores or not spam_scores:
+    spam = sum(label for label, _, _ in observations)
+    sizes = (len(observations) - spam, spam)
+    if not all(sizes):
         return DEFAULT
     # The classes weigh the same, which takes the training mix out and leaves that to the prior.
-    class_weight = 2 / (1 / len(ham_scores) + 1 / len(spam_scores))
+    class_weight = 2 / (1 / sizes[0] + 1 / sizes[1])
+    # Where the mix at the time was unusual, it explains part of the label, as a prior would.
+    usual = spam / len(observations)
+    shifts = {
+        mix: round(_BINS_PER_UNIT * (logit(usual + _MIX_TRUST * (mix - usual)) - logit(usual)))
+        for mix in {mix for _, _, mix in observations}
+    }
+    bins = Counter(
+        [(label, round(score * _BINS_PER_UNIT), shifts[mix]) for label, score, mix in observations]
+    )
     points = [
-        (position / _BINS_PER_UNIT, label, count * class_weight / len(scores))
-        for label, scores in enumerate((ham_scores, spam_scores))
-        for position, count in sorted(Counter([round(s * _BINS_PER_UNIT) for s in scores]).items())
+        (label, score / _BINS_PER_UNIT, shift / _BINS_PER_UNIT, count * class_weight / sizes[label])
+        for (label, score, shift), count in sorted(bins.items())
     ]
     scale, offset = DEFAULT
     for _ in range(50):
@@ -36,15 +51,13 @@ def fit(ham_scores: Sequence[float], spam_scores: Sequence[float]) -> tuple[floa
     return scale, offset
 
 
-def _newton_step(
-    points: list[tuple[float, int, float]], scale: float, offset: float
-) -> tuple[float, float]:
+def _newton_step(points: list[_Point], scale: float, offset: float) -> tuple[float, float]:
     scale_slope = _PULL[0] * (DEFAULT[0] - scale)
     offset_slope = _PULL[1] * (DEFAULT[1] - offset)
     scale_curve, offset_curve = _PULL
     cross_curve = 0.0
-    for score, label, weight in points:
-        probability = sigmoid(scale * score + offset)
+    for label, score, shift, weight in points:
+        probability = sigmoid(scale * score + offset + shift)
         error = weight * (label - probability)
         curve = weight * probability * (1 - probability)
         scale_slope += error * score

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
-from functools import lru_cache
+from collections.abc import Callable, Collection, Iterable
+from functools import cache, partial
+from itertools import filterfalse
 from math import log
 
-from spamfilter.bayes import bernoulli, multinomial
+from spamfilter.bayes import bernoulli, multinomial, votes
 from spamfilter.bayes.odds import sigmoid
 
 # Error weights of ham and spam, in hundredths; then the ham and spam messages with the token.
@@ -14,130 +15,127 @@ Counts = tuple[int, int, int, int]
 UNSEEN: Counts = (0, 0, 0, 0)
 WEIGHT_UNIT = 100
 
-# A vote is sum(r) / (sum(|r|) + doubt) over log ratios r, so no field can drown the others.
-MULTINOMIAL_DOUBT = 20
-BERNOULLI_DOUBT = 5
+# While learning, all evidence is worked out anew once the classes' balance has moved this far.
+_MAX_DRIFT = 0.1
+_MAX_LOADED = 100_000
 
-# Those four sums are lanes of one fixed-point integer. A single `sum` then adds up a field,
-# exactly and so in any order. A lane has room for 100,000 tokens; a field has a few hundred.
-_ONE = 1 << 10
-_LANE = 32
-_MASK = (1 << _LANE) - 1
-
-# Class shares move in steps of log odds, so worked-out evidence outlasts most new messages.
-_SHARE_STEP = 0.125
-_MAX_REMEMBERED = 100_000
+Loader = Callable[[list[str]], dict[str, Counts]]
 
 
-class Field(dict[str, int]):
-    """Maps any token to its packed evidence, which is worked out when first asked for."""
-
-    __slots__ = ("_shares", "changed", "counts", "load", "totals")
-
-    def __init__(self, totals: Counts, load: Callable[[str], Counts] | None = None) -> None:
+class Field:
+    def __init__(self, totals: Counts, load: Loader | None = None) -> None:
         self.totals = totals  # The tokens' weights summed, and the messages that had this field.
         self.counts: dict[str, Counts] = {}
-        self.load = load  # Finds the tokens that `counts` lacks; None if it has them all.
+        self.load = load  # Fetches the tokens that `counts` lacks; None if it has them all.
         self.changed: set[str] = set()
-        self._shares = _shares(totals)
-
-    def __missing__(self, token: str) -> int:
-        counts = self.counts.get(token)
-        if counts is None:
-            if self.load is None:
-                return 0
-            if len(self) > _MAX_REMEMBERED:
-                self.clear()
-            counts = self.load(token)
-        packed = self[token] = _evidence(counts, self._shares)
-        return packed
+        self._evidence: dict[str, int] = {}
+        self.rebalance()
 
     def votes(self, tokens: Collection[str]) -> tuple[float, float]:
         """The Multinomial and the Bernoulli vote, each between -1 (ham) and 1 (spam)."""
-        packed = sum(map(self.__getitem__, tokens))
-        return _votes(packed, packed)
+        if self.load:
+            self._fetch(tokens, self.load)
+        packed = sum(filter(None, map(self._evidence.get, tokens)))
+        return votes.of(packed, packed)
 
     def votes_by_token(self, tokens: Collection[str]) -> dict[str, tuple[float, float]]:
         """Each token's part of the two votes."""
-        whole = sum(map(self.__getitem__, tokens))
-        return {token: _votes(self[token], whole) for token in tokens}
+        evidence = self._weigh(self.lookup(tokens))
+        whole = sum(evidence)
+        return {token: votes.of(part, whole) for token, part in zip(tokens, evidence, strict=True)}
 
-    def lookup(self, token: str) -> Counts:
-        return self.counts.get(token) or (self.load(token) if self.load else UNSEEN)
+    def lookup(self, tokens: Collection[str]) -> list[Counts]:
+        if self.load:
+            self._fetch(tokens, self.load)
+        known = self.counts.get
+        return [known(token, UNSEEN) for token in tokens]
 
     def log_ratio(self, counts: Counts) -> float:
         """The Multinomial model's evidence from a token, before the field's vote tempers it."""
-        return multinomial.log_ratio(
-            counts[0] / WEIGHT_UNIT, counts[1] / WEIGHT_UNIT, self._shares[0]
-        )
+        ham, spam = self._log_likelihoods[:2]
+        return (spam(counts[1]) - ham(counts[0])) / votes.ONE
 
     def presence(self, counts: Counts, label: int) -> float:
         """P(token is present | class) in the Bernoulli model."""
-        share = self._shares[1] if label else 1 - self._shares[1]
-        return bernoulli.probability(
-            counts[2 + label], self.totals[2 + label], bernoulli.SMOOTHING * share
-        )
+        alpha = bernoulli.SMOOTHING * _shares(self._balance[1])[label]
+        return bernoulli.probability(counts[2 + label], self.totals[2 + label], alpha)
 
     def add(self, tokens: Collection[str], label: int, weight: int) -> None:
-        counts, load, drop_evidence = self.counts, self.load, self.pop
-        ham, spam = 1 - label, label
-        ham_weight, spam_weight = ham * weight, spam * weight
-        for token in tokens:
-            old = counts.get(token) or (load(token) if load else UNSEEN)
-            counts[token] = (old[0] + ham_weight, old[1] + spam_weight, old[2] + ham, old[3] + spam)
-            drop_evidence(token, 0)
-        self._note_change(tokens, label, weight * len(tokens), 1)
+        old = self.lookup(tokens)
+        if label:
+            new = [(a, b + weight, c, d + 1) for a, b, c, d in old]
+        else:
+            new = [(a + weight, b, c + 1, d) for a, b, c, d in old]
+        self._change(tokens, new, label, weight * len(tokens), 1)
 
     def remove(self, tokens: Collection[str], label: int, weight: int) -> None:
         """Mirrors `add`, but takes no more than is there: pruning may have been here first."""
-        removed = 0
-        for token in tokens:
-            counts = list(self.lookup(token))
-            taken = min(weight, counts[label]) if counts[2 + label] > 1 else counts[label]
-            removed += taken
-            counts[label] -= taken
-            counts[2 + label] = max(0, counts[2 + label] - 1)
-            self.counts[token] = (counts[0], counts[1], counts[2], counts[3])
-            self.pop(token, 0)
-        self._note_change(tokens, label, -removed, -1)
+        old = self.lookup(tokens)
+        taken = [min(weight, c[label]) if c[2 + label] > 1 else c[label] for c in old]
+        new = [_shifted(c, label, -part, -1) for c, part in zip(old, taken, strict=True)]
+        self._change(tokens, new, label, -sum(taken), -1)
 
-    def _note_change(self, tokens: Collection[str], label: int, weight: int, messages: int) -> None:
+    def keep(self, tokens: Collection[str], counts: Collection[Counts]) -> None:
+        """Hold these counts in memory, with the evidence that follows from them."""
+        self.counts.update(zip(tokens, counts, strict=True))
+        self._evidence.update(zip(tokens, self._weigh(counts), strict=True))
+
+    def rebalance(self) -> None:
+        """Bring all evidence in line with the classes' present totals."""
+        self._balance = by_weight, by_messages = _balance(self.totals)
+        self._log_likelihoods = [
+            *(cache(partial(_multinomial, share)) for share in _shares(by_weight)),
+            *(cache(partial(_bernoulli, share)) for share in _shares(by_messages)),
+        ]
+        self._evidence = dict(zip(self.counts, self._weigh(self.counts.values()), strict=True))
+
+    def _weigh(self, counts: Iterable[Counts]) -> list[int]:
+        ham_weight, spam_weight, ham_presence, spam_presence = self._log_likelihoods
+        first, second = votes.multinomial_evidence, votes.bernoulli_evidence
+        return [
+            first(spam_weight(b) - ham_weight(a)) + second(spam_presence(d) - ham_presence(c))
+            for a, b, c, d in counts
+        ]
+
+    def _fetch(self, tokens: Collection[str], load: Loader) -> None:
+        if len(self.counts) > _MAX_LOADED and not self.changed:
+            self.counts, self._evidence = {}, {}
+        if missing := list(filterfalse(self.counts.__contains__, tokens)):
+            self.counts.update(dict.fromkeys(missing, UNSEEN))
+            found = load(missing)
+            self.keep(found, found.values())
+
+    def _change(
+        self, tokens: Collection[str], new: list[Counts], label: int, weight: int, messages: int
+    ) -> None:
+        self.keep(tokens, new)
         self.changed.update(tokens)
-        totals = list(self.totals)
-        totals[label] += weight
-        totals[2 + label] = max(0, totals[2 + label] + messages)
-        self.totals = (totals[0], totals[1], totals[2], totals[3])
-        if (shares := _shares(self.totals)) != self._shares:
-            self._shares = shares
-            self.clear()
+        self.totals = _shifted(self.totals, label, weight, messages)
+        balance = _balance(self.totals)
+        if max(abs(balance[0] - self._balance[0]), abs(balance[1] - self._balance[1])) > _MAX_DRIFT:
+            self.rebalance()
 
 
-def _shares(totals: Counts) -> tuple[float, float]:
-    """Spam's share of the field's weight, and of its messages."""
-    by_weight = _stepped_share(totals[0] + WEIGHT_UNIT, totals[1] + WEIGHT_UNIT)
-    return by_weight, _stepped_share(totals[2] + 1, totals[3] + 1)
+def _shifted(counts: Counts, label: int, weight: int, messages: int) -> Counts:
+    a, b, c, d = counts
+    if label:
+        return a, b + weight, c, max(0, d + messages)
+    return a + weight, b, max(0, c + messages), d
 
 
-def _stepped_share(ham: int, spam: int) -> float:
-    return sigmoid(round(log(spam / ham) / _SHARE_STEP) * _SHARE_STEP)
+def _balance(totals: Counts) -> tuple[float, float]:
+    """Log of spam over ham, by weight and by messages."""
+    a, b, c, d = totals
+    return log((b + WEIGHT_UNIT) / (a + WEIGHT_UNIT)), log((d + 1) / (c + 1))
 
 
-@lru_cache(maxsize=1 << 15)
-def _evidence(counts: Counts, shares: tuple[float, float]) -> int:
-    ham_weight, spam_weight, ham_messages, spam_messages = counts
-    weighted = multinomial.log_ratio(ham_weight / WEIGHT_UNIT, spam_weight / WEIGHT_UNIT, shares[0])
-    plain = bernoulli.log_ratio(ham_messages, spam_messages, shares[1])
-    first, second = round(weighted * _ONE), round(plain * _ONE)
-    # Of each model's two lanes, the lower is for ham and the upper for spam.
-    first = first << _LANE if first > 0 else -first
-    second = second << _LANE if second > 0 else -second
-    return first | second << 2 * _LANE
+def _shares(balance: float) -> tuple[float, float]:
+    return sigmoid(-balance), sigmoid(balance)
 
 
-def _votes(part: int, whole: int) -> tuple[float, float]:
-    return (
-        ((part >> _LANE & _MASK) - (part & _MASK))
-        / ((whole >> _LANE & _MASK) + (whole & _MASK) + MULTINOMIAL_DOUBT * _ONE),
-        ((part >> 3 * _LANE) - (part >> 2 * _LANE & _MASK))
-        / ((whole >> 3 * _LANE) + (whole >> 2 * _LANE & _MASK) + BERNOULLI_DOUBT * _ONE),
-    )
+def _multinomial(share: float, weight: int) -> int:
+    return round(multinomial.log_lift(weight / WEIGHT_UNIT, share) * votes.ONE)
+
+
+def _bernoulli(share: float, messages: int) -> int:
+    return round(bernoulli.log_lift(messages, share) * votes.ONE)

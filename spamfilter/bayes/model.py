@@ -1,13 +1,12 @@
-"""The three models together: the one scorer, and how much a message teaches it."""
+"""The three models together: the one scorer."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
 from spamfilter.bayes import calibration, prior
-from spamfilter.bayes.field import WEIGHT_UNIT, Field
+from spamfilter.bayes.field import Field
 from spamfilter.bayes.measurements import Measurements
-from spamfilter.bayes.odds import sigmoid
 
 LABELS = ("ham", "spam")
 HAM, SPAM = 0, 1
@@ -16,11 +15,8 @@ MULTINOMIAL_WEIGHT = 10.5
 BERNOULLI_WEIGHT = 5.25
 GAUSSIAN_WEIGHT = 0.25
 # Imagined abstaining fields: a vote among few fields is less sure than one among many.
-ABSTAINING_FIELDS = 1
-# A smaller error teaches too little to be worth the space.
-SMALLEST_ERROR = 0.02
-# Until a class has this many messages, each leaves some trace.
-SMALL_CLASS = 200
+ABSTAINING_FIELDS = 1.5
+MINIMUM_OF_EACH_CLASS = 10  # For a verdict.
 
 Tokens = Sequence[Collection[str]]
 Values = Sequence[float | None]
@@ -53,13 +49,6 @@ class Model:
         voters = sum(map(bool, tokens)) + ABSTAINING_FIELDS
         return MULTINOMIAL_WEIGHT / voters, BERNOULLI_WEIGHT / voters, GAUSSIAN_WEIGHT
 
-    def error_weight(self, score: float, label: int) -> int:
-        """1 - P(label), in hundredths: Su et al. (2008), discriminative frequency estimates."""
-        error = sigmoid(-score if label == SPAM else score)
-        if error >= SMALLEST_ERROR:
-            return round(error * WEIGHT_UNIT)
-        return int(self.messages[label] < SMALL_CLASS)
-
     def add(self, tokens: Tokens, values: Values, label: int, weight: int) -> None:
         self.messages[label] += 1
         if weight:
@@ -75,6 +64,10 @@ class Model:
                 if present:
                     field.remove(present, label, weight)
             self.measurements.add(values, label, -weight)
+
+    @property
+    def is_trained(self) -> bool:
+        return min(self.messages) >= MINIMUM_OF_EACH_CLASS
 
     def has_chosen_prior(self, now: float) -> bool:
         return self.chosen_prior is not None and now < self.chosen_prior_until

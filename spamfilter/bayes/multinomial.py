@@ -16,14 +16,13 @@ def probability(count: Numbers, total: Numbers, alpha: Numbers, alpha_total: Num
     return (count + alpha) / (total + alpha_total)
 
 
-def log_ratio(ham: float, spam: float, spam_share: float) -> float:
-    """log P(token | spam) / P(token | ham), from the token's weighted counts.
+def log_lift(count: float, class_share: float) -> float:
+    """log P(token | class) over that of an unseen token, in which the class's total cancels.
 
-    Each class is smoothed in proportion to its size, so an unseen token says nothing however
-    lopsided the training. Only the classes' relative sizes then matter, and these stand for totals.
+    Each class is smoothed in proportion to its share of all counts. An unseen token is then
+    equally likely in both, however lopsided the training, so lifts compare across classes.
     """
-    ham_share = 1 - spam_share
+    alpha = SMOOTHING * class_share
     return log(
-        probability(spam, spam_share, SMOOTHING * spam_share, 0.0)
-        / probability(ham, ham_share, SMOOTHING * ham_share, 0.0)
+        probability(count, class_share, alpha, 0.0) / probability(0.0, class_share, alpha, 0.0)
     )

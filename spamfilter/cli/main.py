@@ -1,5 +1,6 @@
 """The command group, and the one place where failures become messages and exit codes."""
 
+import gc
 import io
 import os
 import sys
@@ -46,6 +47,8 @@ def cli() -> None:
 
 
 def run(arguments: list[str]) -> int:
+    # Bulk work makes millions of small objects and no cycles; frequent collection doubles its time.
+    gc.set_threshold(100_000, 50, 100)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

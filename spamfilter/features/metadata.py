@@ -7,9 +7,9 @@ from spamfilter.mail.message import Message
 
 NAMES = (
     *("hops", "transit-time", "clock-skew", "dated-ahead", "recipients"),
-    *("size", "parts", "text-length", "link-density", "image-density", "hidden-share"),
+    *("size", "text-length", "link-density", "image-density", "hidden-share"),
     *("quoted-share", "subject-capitals"),
-    *("capitals", "digits", "exclamations", "questions", "non-ascii", "word-length", "repetition"),
+    *("capitals", "digits", "exclamations", "non-ascii", "word-length", "repetition"),
 )
 
 _LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -45,7 +45,6 @@ def _layout(message: Message) -> list[float | None]:
     thousands = (len(text) + 200) / 1000
     return [
         log1p(message.size),
-        2 * log1p(len(message.parts)),
         log1p(len(text)),
         log1p((html or text).count("://") / thousands),
         log1p((html.count("<img") + html.count("<IMG")) / thousands) if html else None,
@@ -63,7 +62,6 @@ def _style(opening: str) -> list[float | None]:
         _share(classes.count(b"A"), length),
         _share(classes.count(b"0"), length),
         _share(10 * classes.count(b"!"), length),
-        _share(10 * classes.count(b"?"), length),
         _share(classes.count(b"\xff"), length),
         4 * log1p(length / len(words)) if words else None,
         _share(len(words) - len(set(words)), len(words)),

@@ -15,9 +15,10 @@ FIELDS = (
     *("body", "pair", "ending", "link"),
 )
 
-MAX_PAIRS = 150
+MAX_PAIRS = 100
 MAX_FIELDS = 60
 _ENDING_WORDS = 50
+_ENDING_BYTES = 400
 
 _ADDRESS_FIELDS = ("from", "reply-to", "return-path", "sender")
 _HAS_OWN_TOKENS = {*_ADDRESS_FIELDS, "to", "cc", "received", "subject", "message-id"}
@@ -46,9 +47,14 @@ def tokenize(message: Message, opening: str) -> list[list[str]]:
         _patterns(message),
         body,
         words.pairs(body[: MAX_PAIRS + 1]),
-        words.names(" ".join(message.text.rsplit(None, _ENDING_WORDS)[-_ENDING_WORDS:])[-600:]),
+        words.names(_ending(message.text)),
         words.names(" ".join(_LINK.findall((message.html or message.text)[:50_000])[:20])),
     ]
+
+
+def _ending(text: str) -> str:
+    ending = " ".join(text.rstrip()[-1000:].rsplit(None, _ENDING_WORDS)[-_ENDING_WORDS:])
+    return ending.encode(errors="ignore")[-_ENDING_BYTES:].decode(errors="ignore")
 
 
 def _without_date(hop: str) -> str:

@@ -10,7 +10,7 @@ from spamfilter.mail.envelope import Envelope
 from spamfilter.mail.message import Message
 
 MAX_WORDS = 250
-MAX_CHARACTERS = 2500
+MAX_BYTES = 1600
 
 PackedFeatures = tuple[list[str], Sequence[float | None]]
 
@@ -56,4 +56,6 @@ def count_tokens(raw: bytes) -> dict[str, int]:
 
 
 def _opening(message: Message) -> str:
-    return " ".join(message.text.split(None, MAX_WORDS)[:MAX_WORDS])[:MAX_CHARACTERS]
+    """A limit in bytes gives about as many tokens in Chinese as in English."""
+    opening = " ".join(message.text.split(None, MAX_WORDS)[:MAX_WORDS])[:MAX_BYTES]
+    return opening.encode(errors="ignore")[:MAX_BYTES].decode(errors="ignore")

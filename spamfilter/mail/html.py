@@ -5,20 +5,17 @@ import re
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from spamfilter.mail import styles
+from spamfilter.mail.styles import Look
 
 # Building the tree takes quadratic time and memory on unclosed tags.
-MAX_TAGS = 4000
-MAX_FORMATTING_TAGS = 300
+MAX_TAGS = 3000
 # Inbox lists show this much hidden text from the top of a mail, and newsletters rely on that.
-PREVIEW_CHARACTERS = 250
+PREVIEW_LETTERS = 250
 
 _BLOCK_TAG = re.compile(
-    r"(?i)<(?=/?(?:br|p|div|t[dhr]|table|li|[uod]l|d[dt]|h[1-6r]|blockquote|center|pre|option|section"
-    r"|article|header|footer|button|img)\b)"
-)
-_MAY_HIDE = re.compile(
-    r"none|hidden|opacity|transparent|font-size\s*:\s*[0-2]?[.p;\"']|:\s*-\d{3}"
-    r"|[\s\"';{]color\s*[:=][\s\"']*(?:#?[ef]|white|rgb)|background|bgcolor"
+    r"<(?=/?(?:br|p|div|t[dh]|table|li|[uod]l|d[dt]|h[1-6r]|blockquote|center|pre|option|section"
+    r"|article|header|footer|button|img)\b)",
+    re.IGNORECASE | re.ASCII,
 )
 _STYLE_ATTRIBUTES = {
     "color": "color",
@@ -26,6 +23,7 @@ _STYLE_ATTRIBUTES = {
     "bgcolor": "background-color",
     "background": "background-image",
 }
+_STYLED = "[style],[color],[text],[bgcolor],[hidden]"
 
 
 def read(source: str) -> tuple[str, str]:
@@ -33,61 +31,106 @@ def read(source: str) -> tuple[str, str]:
     if source.count("<") > MAX_TAGS:
         source = "<".join(source.split("<", MAX_TAGS)[:MAX_TAGS])
     tree = LexborHTMLParser(_BLOCK_TAG.sub(" <", source))
-    may_hide = _MAY_HIDE.search(source.lower())
-    sheet = " ".join(node.text() for node in tree.tags("style")) if may_hide else ""
-    tree.strip_tags(["style", "script", "title"])
-    if tree.body is None:
+    rules: dict[str, str] = {}
+    sheets = []
+    for node in tree.css("style,script,title")[::-1]:
+        if node.tag == "style":
+            sheets.append(node.text())
+        node.decompose()
+    if sheets:
+        rules = styles.simple_rules(" ".join(reversed(sheets)))
+    body = tree.body
+    if body is None:
         return "", ""
-    if not may_hide:
-        return tree.body.text(), ""
-    return _split_by_visibility(tree.body, styles.simple_rules(sheet) if sheet else {})
+    everything = body.text()
+    hidden_nodes = _HiddenText(rules).find(body)
+    del hidden_nodes[: _preview_nodes(hidden_nodes, everything)]
+    if not hidden_nodes:
+        return everything, ""
+    hidden = " ".join(node.text_content or "" for node in hidden_nodes)
+    for node in hidden_nodes:
+        node.decompose()
+    visible = body.text()
+    # Where nothing seems visible, we may have misjudged the style.
+    return (visible if visible.strip() else everything), hidden
 
 
-def _split_by_visibility(body: LexborNode, rules: dict[str, str]) -> tuple[str, str]:
-    visible: list[str] = []
-    hidden: list[str] = []
-    preview = None
-    stack = [(body, styles.PLAIN)]
-    while stack:
-        node, look = stack.pop()
-        text = node.text_content
-        if text is None:
-            if node.is_element_node:
-                if declarations := _declarations(node, rules):
-                    look = styles.apply(look, declarations)
-                stack += [(child, look) for child in node.iter(include_text=True)][::-1]
-        elif text.isspace():
-            visible.append(" ")
-        elif styles.is_hidden(look):
-            hidden.append(text)
-        else:
-            if preview is None:
-                preview = len(hidden)
-            visible.append(text)
-    opening = " ".join(hidden[:preview])
-    if preview is None or sum(map(str.isalnum, opening)) <= PREVIEW_CHARACTERS:
-        # Where nothing seems visible, we may have misjudged the style.
-        return f"{opening} {''.join(visible)}", "" if preview is None else " ".join(
-            hidden[preview:]
-        )
-    return "".join(visible), " ".join(hidden)
+def _preview_nodes(hidden_nodes: list[LexborNode], everything: str) -> int:
+    """How many of the hidden nodes are a short line at the very top."""
+    rest = everything[:10_000].lstrip() if hidden_nodes else ""
+    letters = 0
+    for count, node in enumerate(hidden_nodes):
+        text = (node.text_content or "").strip()
+        if not rest.startswith(text):
+            return count
+        letters += sum(map(str.isalnum, text))
+        if letters > PREVIEW_LETTERS:
+            return 0
+        rest = rest[len(text) :].lstrip()
+    return len(hidden_nodes)
 
 
-def _declarations(node: LexborNode, rules: dict[str, str]) -> str:
-    """The element's style from attributes, the style sheet and `style`, weakest first."""
-    attributes = node.attributes
-    found = []
-    for name, value in attributes.items():
-        if name in _STYLE_ATTRIBUTES and value:
-            found.append(f"{_STYLE_ATTRIBUTES[name]}:{value}")
-        elif name == "hidden":
-            found.append("display:none")
-    if rules:
-        tag = node.tag or ""
-        selectors = [tag, f"#{attributes.get('id')}"]
-        for name in (attributes.get("class") or "").split()[:10]:
-            selectors += [f".{name}", f"{tag}.{name}"]
-        found += [rules[selector] for selector in selectors if selector in rules]
-    if style := attributes.get("style"):
-        found.append(style)
-    return ";".join(found)[-2000:]
+class _HiddenText:
+    """Looks closely only below the elements that would hide their text on a plain page."""
+
+    def __init__(self, rules: dict[str, str]) -> None:
+        self._rules = rules
+        self._looks: dict[int, Look] = {}
+        self._walked: set[int] = set()
+
+    def find(self, body: LexborNode) -> list[LexborNode]:
+        hiding = [selector for selector, style in self._rules.items() if styles.hides(style)]
+        found = []
+        for element in body.css(",".join([_STYLED, *hiding[:50]])):
+            if element.mem_id not in self._walked and styles.hides(self._declarations(element)):
+                found += self._walk(element)
+        return found
+
+    def _walk(self, top: LexborNode) -> list[LexborNode]:
+        look = self._look(top)
+        if not styles.is_hidden(look):
+            return []
+        found = []
+        stack = [(top.first_child, look)]
+        while stack:
+            node, look = stack.pop()
+            while node is not None:
+                if (text := node.text_content) is not None:
+                    if not text.isspace():
+                        found.append(node)
+                elif (child := node.first_child) is not None:
+                    inner = styles.apply(look, self._declarations(node))
+                    # What shows again is left to `find`, which comes to it later.
+                    if styles.is_hidden(inner):
+                        self._walked.add(node.mem_id)
+                        stack.append((node.next, look))
+                        node, look = child, inner
+                        continue
+                node = node.next
+        return found
+
+    def _look(self, element: LexborNode) -> Look:
+        unknown = []
+        node: LexborNode | None = element
+        while node is not None and node.is_element_node and node.mem_id not in self._looks:
+            unknown.append(node)
+            node = node.parent
+        look = styles.PLAIN if node is None else self._looks.get(node.mem_id, styles.PLAIN)
+        for node in reversed(unknown):
+            look = self._looks[node.mem_id] = styles.apply(look, self._declarations(node))
+        return look
+
+    def _declarations(self, node: LexborNode) -> str:
+        """The element's style from attributes, the style sheet and `style`, weakest first."""
+        attributes = node.attributes
+        found = "display:none;" if "hidden" in attributes else ""
+        for name in attributes:
+            if name in _STYLE_ATTRIBUTES:
+                found += f"{_STYLE_ATTRIBUTES[name]}:{attributes[name]};"
+        if rules := self._rules:
+            tag = node.tag or ""
+            found += rules.get(tag, "")
+            for name in (attributes.get("class") or "").split()[:10]:
+                found += rules.get(f".{name}", "") + rules.get(f"{tag}.{name}", "")
+            found += rules.get(f"#{attributes.get('id')}", "")
+        return (found + (attributes.get("style") or ""))[-2000:]

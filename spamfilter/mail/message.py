@@ -32,7 +32,7 @@ class Message:
             return self._read_text(part)
         if part.kind == "multipart/alternative":
             # Clients show the last form that they can; spam puts decoy prose in the others.
-            forms = sorted(part.children[::-1], key=_is_not_for_reading)
+            forms = reversed(sorted(part.children, key=_is_for_reading))  # noqa: C413
             return next((text for form in forms if (text := self._read(form)).strip()), "")
         text = ""
         for child in part.children:
@@ -55,8 +55,8 @@ class Message:
         return visible
 
 
-def _is_not_for_reading(form: mime.Part) -> bool:
-    return not form.children and form.kind not in ("text/html", "text/plain")
+def _is_for_reading(form: mime.Part) -> bool:
+    return bool(form.children) or form.kind in ("text/html", "text/plain")
 
 
 def _is_html(part: mime.Part, text: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 _NAMED_COLOURS = {"white": "ffffff", "black": "000000", "red": "ff0000", "blue": "0000ff"}
+_SIMPLE_SELECTOR = re.compile(r"(?:[a-z][a-z0-9]*+)?(?:[.#][A-Za-z_][\w-]*+)?(?<=.)", re.ASCII)
 _PIXELS_PER_UNIT = {"em": 16.0, "rem": 16.0, "%": 0.16, "pt": 1.33}
 _SMALLEST_LEGIBLE_PIXELS = 3
 _SMALLEST_CONTRAST = 24  # Of 255, in the channel that differs most.
@@ -27,8 +28,8 @@ def simple_rules(sheet: str) -> dict[str, str]:
             depth += 1
         elif brace:
             for selector in selectors.split(",")[:20]:
-                name = selector.strip()
-                rules[name] = f"{rules.get(name, '')};{text}"[-1000:]
+                if _SIMPLE_SELECTOR.fullmatch(name := selector.strip()):
+                    rules[name] = f"{rules.get(name, '')}{text};"[-1000:]
             selectors = ""
             depth = max(0, depth - 1)
     return rules
@@ -58,6 +59,12 @@ def apply(look: Look, declarations: str) -> Look:
         if style.get(name, "none").strip() not in ("none", "transparent", "inherit"):
             background = _colour(style[name])
     return removed, invisible, tiny, colour, background
+
+
+@lru_cache(maxsize=2048)
+def hides(declarations: str) -> bool:
+    """Whether this style alone would hide text on a plain page."""
+    return is_hidden(apply(PLAIN, declarations))
 
 
 @lru_cache(maxsize=256)

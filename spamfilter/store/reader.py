@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 from collections.abc import Callable
+from functools import partial
 
 from spamfilter.bayes.field import UNSEEN, Counts, Field
 from spamfilter.bayes.measurements import EMPTY, Measurements
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 COUNTS = "ham_weight, spam_weight, ham_messages, spam_messages"
 # Writers do not block readers; this covers the instant in which the last one tidies up.
 _PATIENCE_SECONDS = 1.0
+_BATCH = 32
 # Reading a token's row in bulk costs this much less than looking it up for a message.
 _TOKENS_PER_LOOKED_UP_MESSAGE = 600
 
@@ -39,7 +41,10 @@ def load_model(connection: sqlite3.Connection) -> Model:
     rows = connection.execute("SELECT label, name, weight, total, squares FROM measurements")
     sums = {row[:2]: row[2:] for row in rows}
     model = Model(
-        [Field(totals.get(name, UNSEEN), _lookup(connection, name)) for name in FIELDS],
+        [
+            Field(totals.get(name, UNSEEN), partial(_find_tokens, connection, name))
+            for name in FIELDS
+        ],
         Measurements([[sums.get((label, name), EMPTY) for name in NAMES] for label in LABELS]),
     )
     state = dict(connection.execute("SELECT name, value FROM state"))
@@ -52,10 +57,18 @@ def load_model(connection: sqlite3.Connection) -> Model:
     return model
 
 
-def _lookup(connection: sqlite3.Connection, field: str) -> Callable[[str], Counts]:
-    execute = connection.cursor().execute
-    query = f"SELECT {COUNTS} FROM tokens WHERE field = '{field}' AND token = ?"
-    return lambda token: execute(query, (token,)).fetchone() or UNSEEN
+def _find_tokens(
+    connection: sqlite3.Connection, field: str, tokens: list[str]
+) -> dict[str, Counts]:
+    found: dict[str, Counts] = {}
+    for start in range(0, len(tokens), _BATCH):
+        batch = tokens[start : start + _BATCH]
+        # Few distinct statements, so SQLite prepares each once.
+        batch += [""] * (-len(batch) % 8)
+        places = ",".join("?" * len(batch))
+        query = f"SELECT token, {COUNTS} FROM tokens WHERE field = ? AND token IN ({places})"
+        found |= {row[0]: row[1:] for row in connection.execute(query, [field, *batch])}
+    return found
 
 
 def count_tokens(connection: sqlite3.Connection) -> int:
@@ -77,7 +90,8 @@ def preload(connection: sqlite3.Connection, model: Model, messages: int) -> bool
         return False
     for name, field in zip(FIELDS, model.fields, strict=True):
         if field.load:
-            field.counts = common_tokens(connection, name, 0) | field.counts
+            stored = common_tokens(connection, name, 0) | field.counts
+            field.keep(stored, stored.values())
             field.load = None
     return True
 

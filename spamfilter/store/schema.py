@@ -28,6 +28,7 @@ def _format_1(db: Database) -> None:
             "label": str,
             "weight": int,
             "score": float,
+            "mix": float,
             "tokenizer": int,
             "fingerprint": int,
         },

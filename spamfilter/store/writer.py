@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from spamfilter.bayes.calibration import Observation
 from spamfilter.bayes.model import LABELS, Model
 from spamfilter.features.metadata import NAMES
 from spamfilter.features.tokenizer import FIELDS, VERSION
@@ -24,7 +25,8 @@ class Record(NamedTuple):
 
     label: int
     weight: int
-    score: float  # Before it was learned.
+    score: float | None  # Before it was learned; None where that is no use to calibration.
+    mix: float  # The share of spam in the messages learned just before it.
     fingerprint: int  # Of a file that held it, which need not be read again.
 
 
@@ -97,7 +99,7 @@ class Writer:
 
     def record(self, identity: bytes) -> Record | None:
         row = self.connection.execute(
-            "SELECT label = 'spam', weight, score, fingerprint FROM messages WHERE identity = ?",
+            "SELECT label = 'spam', weight, score, mix, fingerprint FROM messages WHERE identity = ?",
             [identity],
         ).fetchone()
         return Record(*row) if row else None
@@ -107,9 +109,17 @@ class Writer:
         query = "SELECT identity, label = 'spam', fingerprint FROM messages"
         return self.connection.execute(query).fetchall()
 
-    def recent_scores(self, label: int, limit: int) -> list[float]:
-        query = "SELECT score FROM messages WHERE label = ? ORDER BY id DESC LIMIT ?"
-        return [score for (score,) in self.connection.execute(query, [LABELS[label], limit])]
+    def recent_labels(self, limit: int) -> list[int]:
+        """Oldest first."""
+        query = "SELECT label = 'spam' FROM messages ORDER BY id DESC LIMIT ?"
+        return [label for (label,) in self.connection.execute(query, [limit])][::-1]
+
+    def observations(self, limit: int) -> list[Observation]:
+        return self.connection.execute(
+            "SELECT label = 'spam', score, mix FROM messages WHERE score IS NOT NULL"
+            " ORDER BY id DESC LIMIT ?",
+            [limit],
+        ).fetchall()
 
     def save_records(self, records: dict[bytes, Record | None]) -> None:
         self.connection.executemany(
@@ -117,8 +127,8 @@ class Writer:
             [(identity,) for identity, record in records.items() if not record],
         )
         self.connection.executemany(
-            "REPLACE INTO messages (identity, label, weight, score, fingerprint, tokenizer)"
-            f" VALUES (?, ?, ?, ?, ?, {VERSION})",
+            "REPLACE INTO messages (identity, label, weight, score, mix, fingerprint, tokenizer)"
+            f" VALUES (?, ?, ?, ?, ?, ?, {VERSION})",
             [(key, LABELS[record.label], *record[1:]) for key, record in records.items() if record],
         )
 

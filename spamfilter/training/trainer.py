@@ -5,8 +5,9 @@ The work is done in memory, with no lock held, and written by `commit` in one sh
 
 from __future__ import annotations
 
-from spamfilter.bayes import calibration
-from spamfilter.bayes.model import HAM, SPAM
+from collections import deque
+
+from spamfilter.bayes import calibration, weighting
 from spamfilter.features.vectorizer import Features, PackedFeatures, unpack
 from spamfilter.store import reader
 from spamfilter.store.writer import Record, Writer
@@ -46,7 +47,11 @@ class Trainer:
             return KNOWN
         self._remove(features, old)
         score = self.model.score(features.tokens, features.measurements)
-        new = Record(label, self.model.error_weight(score, label), score, fingerprint)
+        mix = sum(self._recent) / len(self._recent) if self._recent else 0.5
+        weight = weighting.weight(score, label, mix, self.model.messages[label])
+        telling = self.model.is_trained and not weighting.is_one_sided(label, mix)
+        new = Record(label, weight, score if telling else None, mix, fingerprint)
+        self._recent.append(label)
         self._add(identity, features, new)
         self._commit_if_due()
         return RELABELLED if old else LEARNED
@@ -76,10 +81,8 @@ class Trainer:
                 self._redo_pending()
             if self._pending:
                 self.writer.save_records(self._pending)
-                self.model.scale, self.model.offset = calibration.fit(
-                    self.writer.recent_scores(HAM, calibration.WINDOW),
-                    self.writer.recent_scores(SPAM, calibration.WINDOW),
-                )
+                observations = self.writer.observations(calibration.WINDOW)
+                self.model.scale, self.model.offset = calibration.fit(observations)
                 self.writer.save_model(self.model)
                 pruned = self.writer.prune(self._max_tokens)
             self.writer.save_fingerprints(self._fingerprints)
@@ -89,6 +92,7 @@ class Trainer:
 
     def _load(self) -> None:
         self.model = reader.load_model(self.writer.connection)
+        self._recent = deque(self.writer.recent_labels(weighting.RECENT), weighting.RECENT)
         self.expect(self._expected_messages)
 
     def _remove(self, features: Features, old: Record | None) -> None:
