@@ -16,7 +16,7 @@ UNSEEN: Counts = (0, 0, 0, 0)
 WEIGHT_UNIT = 100
 
 # While learning, all evidence is worked out anew once the classes' balance has moved this far.
-_MAX_DRIFT = 0.1
+_MAX_DRIFT = 0.15
 _MAX_LOADED = 100_000
 
 Loader = Callable[[list[str]], dict[str, Counts]]
@@ -29,7 +29,7 @@ class Field:
         self.load = load  # Fetches the tokens that `counts` lacks; None if it has them all.
         self.changed: set[str] = set()
         self._evidence: dict[str, int] = {}
-        self.rebalance()
+        self._rebalance()
 
     def votes(self, tokens: Collection[str]) -> tuple[float, float]:
         """The Multinomial and the Bernoulli vote, each between -1 (ham) and 1 (spam)."""
@@ -75,19 +75,27 @@ class Field:
         new = [_shifted(c, label, -part, -1) for c, part in zip(old, taken, strict=True)]
         self._change(tokens, new, label, -sum(taken), -1)
 
-    def keep(self, tokens: Collection[str], counts: Collection[Counts]) -> None:
-        """Hold these counts in memory, with the evidence that follows from them."""
+    def _keep(self, tokens: Collection[str], counts: Collection[Counts]) -> None:
         self.counts.update(zip(tokens, counts, strict=True))
         self._evidence.update(zip(tokens, self._weigh(counts), strict=True))
 
-    def rebalance(self) -> None:
+    def hold_all(self, stored: dict[str, Counts]) -> None:
+        """Take every stored token into memory, and look no more up."""
+        stored.update(self.counts)
+        self.counts, self.load = stored, None
+        self._rebalance()
+
+    def _rebalance(self) -> None:
         """Bring all evidence in line with the classes' present totals."""
         self._balance = by_weight, by_messages = _balance(self.totals)
         self._log_likelihoods = [
             *(cache(partial(_multinomial, share)) for share in _shares(by_weight)),
             *(cache(partial(_bernoulli, share)) for share in _shares(by_messages)),
         ]
-        self._evidence = dict(zip(self.counts, self._weigh(self.counts.values()), strict=True))
+        # Most tokens share their counts with many others.
+        distinct = set(self.counts.values())
+        evidence = dict(zip(distinct, self._weigh(distinct), strict=True)).__getitem__
+        self._evidence = dict(zip(self.counts, map(evidence, self.counts.values()), strict=True))
 
     def _weigh(self, counts: Iterable[Counts]) -> list[int]:
         ham_weight, spam_weight, ham_presence, spam_presence = self._log_likelihoods
@@ -103,17 +111,17 @@ class Field:
         if missing := list(filterfalse(self.counts.__contains__, tokens)):
             self.counts.update(dict.fromkeys(missing, UNSEEN))
             found = load(missing)
-            self.keep(found, found.values())
+            self._keep(found, found.values())
 
     def _change(
         self, tokens: Collection[str], new: list[Counts], label: int, weight: int, messages: int
     ) -> None:
-        self.keep(tokens, new)
+        self._keep(tokens, new)
         self.changed.update(tokens)
         self.totals = _shifted(self.totals, label, weight, messages)
         balance = _balance(self.totals)
         if max(abs(balance[0] - self._balance[0]), abs(balance[1] - self._balance[1])) > _MAX_DRIFT:
-            self.rebalance()
+            self._rebalance()
 
 
 def _shifted(counts: Counts, label: int, weight: int, messages: int) -> Counts:

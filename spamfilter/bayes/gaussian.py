@@ -12,10 +12,10 @@ LOG_TAU = math.log(math.tau)
 VARIANCE_FLOOR = 0.05
 # Added to the sum of squared deviations, so a class seen little is wide and says little.
 PRIOR_SPREAD = 0.7
-MAX_LOG_RATIO = 1.3
 
 Sums = tuple[float, float, float]  # Of the weights, the values and their squares.
 Normal = tuple[float, float, float]  # Mean, variance and log variance.
+Parabola = tuple[float, float, float]  # The coefficients of x squared, x and 1.
 
 
 def moments(count: Numbers, total: Numbers, squares: Numbers) -> tuple[Numbers, Numbers]:
@@ -35,13 +35,9 @@ def fit(sums: Sums) -> Normal:
     return mean, variance, math.log(variance)
 
 
-def log_ratio(value: float, ham: Normal, spam: Normal) -> float:
-    """Clipped, since real tails are far heavier than a normal distribution's."""
-    ratio = log_density(value, *spam) - log_density(value, *ham)
-    return (
-        MAX_LOG_RATIO
-        if ratio > MAX_LOG_RATIO
-        else ratio
-        if ratio > -MAX_LOG_RATIO
-        else -MAX_LOG_RATIO
-    )
+def log_ratio_parabola(ham: Normal, spam: Normal) -> Parabola:
+    """log P(x | spam) / P(x | ham) is a parabola in x, so three points fix it."""
+    middle = log_density(0.0, *spam) - log_density(0.0, *ham)
+    left = log_density(-1.0, *spam) - log_density(-1.0, *ham)
+    right = log_density(1.0, *spam) - log_density(1.0, *ham)
+    return (left + right) / 2 - middle, (right - left) / 2, middle

@@ -4,9 +4,10 @@ from spamfilter.bayes.field import WEIGHT_UNIT
 from spamfilter.bayes.odds import sigmoid
 
 RECENT = 30  # So many messages make up the mix of the moment.
-SMALLEST_WEIGHT = 2  # In hundredths. A smaller error is not worth the space.
+_SMALLEST_ERROR = 2  # In hundredths, like the weights. A smaller one is not worth the space.
+_SMALL_ERROR = 10
+_ESTABLISHED_CLASS = 300
 _LARGE_CLASS = 2000
-_SAMPLE_EVERY = 8
 
 
 def is_one_sided(label: int, mix: float) -> bool:
@@ -14,12 +15,17 @@ def is_one_sided(label: int, mix: float) -> bool:
     return mix == label
 
 
-def weight(score: float, label: int, mix: float, class_size: int) -> int:
-    """1 - P(label), in hundredths."""
+def weight(score: float, label: int, mix: float, class_size: int, lot: float) -> int:
+    """1 - P(label), in hundredths. `lot` is evenly spread from 0 to 1 over messages."""
     error = WEIGHT_UNIT * sigmoid(-score if label else score)
-    if error >= SMALLEST_WEIGHT:
-        return round(error)
-    # With nothing to contrast it with, all mail soon looks easy. Skipping it then would ruin
-    # `train --spam` followed by `train --ham`.
-    sampled = class_size < _LARGE_CLASS or class_size % _SAMPLE_EVERY == 0
-    return SMALLEST_WEIGHT if class_size < RECENT or (is_one_sided(label, mix) and sampled) else 0
+    thinned_from = _ESTABLISHED_CLASS
+    if class_size < RECENT or is_one_sided(label, mix):
+        # With nothing to contrast it with, all mail soon looks easy. Skipping it then would ruin
+        # `train --spam` followed by `train --ham`.
+        error, thinned_from = max(error, _SMALLEST_ERROR), _LARGE_CLASS
+    if error < _SMALLEST_ERROR:
+        return 0
+    if error < _SMALL_ERROR and class_size >= thinned_from:
+        # A few such messages stand in for all: the same weight on average, for half the work.
+        return _SMALL_ERROR if lot < error / _SMALL_ERROR else 0
+    return round(error)

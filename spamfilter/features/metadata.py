@@ -12,6 +12,7 @@ NAMES = (
     *("capitals", "digits", "exclamations", "non-ascii", "word-length", "repetition"),
 )
 
+_WORDS_COMPARED = 100
 _LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _TO_CLASS = bytes.maketrans(
     _LETTERS + b"0123456789" + bytes(range(0xC0, 256)), b"A" * 26 + b"0" * 10 + b"\xff" * 64
@@ -57,13 +58,13 @@ def _layout(message: Message) -> list[float | None]:
 def _style(opening: str) -> list[float | None]:
     classes = _classes(opening)
     length = len(opening)
-    words = opening.split()
+    words = opening.split(None, _WORDS_COMPARED)[:_WORDS_COMPARED]
     return [
         _share(classes.count(b"A"), length),
         _share(classes.count(b"0"), length),
         _share(10 * classes.count(b"!"), length),
         _share(classes.count(b"\xff"), length),
-        4 * log1p(length / len(words)) if words else None,
+        4 * log1p(length / (classes.count(b" ") + 1)) if words else None,
         _share(len(words) - len(set(words)), len(words)),
     ]
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import compress, groupby
 
 from spamfilter.features import words
 from spamfilter.mail.headers import decode_words
@@ -11,19 +12,20 @@ from spamfilter.mail.message import Message
 VERSION = 1
 
 FIELDS = (
-    *("subject", "address", "received", "origin", "header", "structure", "pattern"),
+    *("subject", "address", "received", "header", "structure", "pattern"),
     *("body", "pair", "ending", "link"),
 )
 
 MAX_PAIRS = 100
 MAX_FIELDS = 60
+MAX_HOPS = 10
 _ENDING_WORDS = 50
 _ENDING_BYTES = 400
 
 _ADDRESS_FIELDS = ("from", "reply-to", "return-path", "sender")
 _HAS_OWN_TOKENS = {*_ADDRESS_FIELDS, "to", "cc", "received", "subject", "message-id"}
 _LINK = re.compile(r"://[^\s\"'<>]{1,80}+")
-_REPEATS = re.compile(rb"(?<=a)a++|(?<=A)A++|(?<=9)9++")
+_ZONE = re.compile(r" ([+-][0-9]{4}|[A-Z]{3}$)")
 _LETTERS = b"abcdefghijklmnopqrstuvwxyz"
 _TO_PATTERN = bytes.maketrans(
     _LETTERS + _LETTERS.upper() + b"0123456789" + bytes(range(32)) + bytes(range(127, 256)),
@@ -35,13 +37,11 @@ def tokenize(message: Message, opening: str) -> list[list[str]]:
     """The tokens of each of `FIELDS`, given the part of the text that is analysed."""
     subject = words.prose(message.subject[:200])
     body = words.prose(opening)
-    hops = [_without_date(hop)[:300] for hop in message.received]
+    hops = [_without_date(hop)[:300] for hop in message.received[-MAX_HOPS:]]
     return [
         subject + words.pairs(["^", *subject]),
         _addresses(message),
-        words.hosts(" ".join(hops[-10:])),
-        # The relays nearest the sender; the later ones are the same for all of a user's mail.
-        words.pairs(words.hosts(" ".join(hops[-2:]))),
+        words.hosts(" ".join(hops)),
         _other_fields(message),
         _structure(message),
         _patterns(message),
@@ -71,9 +71,8 @@ def _addresses(message: Message) -> list[str]:
 def _other_fields(message: Message) -> list[str]:
     tokens = [
         f"{name[:40]}:{value[:60].partition(chr(10))[0]}"
-        for name, value in message.fields[-MAX_FIELDS:]
-        if _is_other(name)
-    ]
+        for name, value in compress(message.fields, map(_is_other, message.keys))
+    ][-MAX_FIELDS:]
     if results := message.first.get("authentication-results"):
         tokens += re.findall(r"\b(?:spf|dkim|dmarc)=[a-z]{1,10}", results[:2000])
     return words.verbatim(tokens)
@@ -81,7 +80,6 @@ def _other_fields(message: Message) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def _is_other(name: str) -> bool:
-    name = name.lower()
     dated = any(word in name for word in ("date", "time", "expir", "received"))
     return not dated and name not in _HAS_OWN_TOKENS
 
@@ -105,20 +103,21 @@ def _structure(message: Message) -> list[str]:
 def _patterns(message: Message) -> list[str]:
     """How the sending program writes identifiers, dates and addresses: `<9.aA9`, `Aa, 9 Aa 9`."""
     field = message.first.get
-    identifier = field("message-id", "").partition("@")[0]
-    date = field("date", "")
-    named = {"id": identifier, "date": date, "from": field("from", ""), "to": field("to", "")}
-    tokens = [
-        f"{name}={_REPEATS.sub(b'', _pattern(value)).decode()}"
-        for name, value in named.items()
-        if value
-    ]
-    if identifier:
-        tokens.append(f"id:{_pattern(identifier).decode()}")
-    if zone := re.search(r" [+-][0-9]{4}| [A-Z]{3}$", date[:80]):
-        tokens.append(f"zone={zone[0].strip()}")
+    identifier = _pattern(field("message-id", "").partition("@")[0])
+    tokens = [f"id:{identifier.decode()}", _outline("id", identifier)] if identifier else []
+    for name in ("date", "from", "to"):
+        if value := field(name):
+            tokens.append(_outline(name, _pattern(value)))
+    if zone := _ZONE.search(field("date", ""), 0, 80):
+        tokens.append(f"zone={zone[1]}")
     return tokens
 
 
 def _pattern(value: str) -> bytes:
     return value[:60].encode(errors="ignore").translate(_TO_PATTERN)
+
+
+@lru_cache(maxsize=4096)
+def _outline(name: str, pattern: bytes) -> str:
+    """The pattern with each run of one character cut to a single one."""
+    return f"{name}={''.join([char for char, _ in groupby(pattern.decode())])}"

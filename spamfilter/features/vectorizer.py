@@ -58,4 +58,6 @@ def count_tokens(raw: bytes) -> dict[str, int]:
 def _opening(message: Message) -> str:
     """A limit in bytes gives about as many tokens in Chinese as in English."""
     opening = " ".join(message.text.split(None, MAX_WORDS)[:MAX_WORDS])[:MAX_BYTES]
+    if opening.isascii():
+        return opening
     return opening.encode(errors="ignore")[:MAX_BYTES].decode(errors="ignore")

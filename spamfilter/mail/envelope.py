@@ -3,6 +3,7 @@
 import codecs
 import re
 from functools import lru_cache
+from itertools import compress
 
 from spamfilter.mail import headers, mime
 
@@ -34,11 +35,13 @@ class Envelope:
         end = max(start, len(data) - _trailing_space(data))
         header_end = headers.block_end(data, start, end)
         fields = headers.split_fields(data[start:header_end])
-        self.fields = [
-            (name, _without_tag(value) if name.lower() == "subject" else value)
-            for name, value in fields
-            if _is_original(name)
-        ]
+        keys = [_key(name) for name, _ in fields]
+        self.fields = list(compress(fields, keys))
+        self.keys = list(filter(None, keys))  # The fields' names in lower case.
+        if "subject" in self.keys:
+            position = self.keys.index("subject")
+            name, subject = self.fields[position]
+            self.fields[position] = (name, _without_tag(subject))
         self.data = data
         self.body_start = mime.body_start(data, header_end, end)
         self.body_end = end
@@ -69,10 +72,11 @@ def _trailing_space(data: bytes) -> int:
 
 
 @lru_cache(maxsize=4096)
-def _is_original(name: str) -> bool:
+def _key(name: str) -> str:
+    """The name in lower case, or nothing for a field that was added to the mail."""
     name = name.lower()
     from_store = name in _STORE_FIELDS or name.startswith(_STORE_PREFIXES)
-    return not (from_store or any(mark in name for mark in _FILTER_MARKS))
+    return "" if from_store or any(mark in name for mark in _FILTER_MARKS) else name
 
 
 def _without_tag(subject: str) -> str:

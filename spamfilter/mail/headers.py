@@ -2,6 +2,7 @@
 
 import binascii
 import re
+from functools import cache
 
 from spamfilter.mail import charsets, transfer
 
@@ -33,11 +34,13 @@ def split_fields(block: bytes) -> list[tuple[str, str]]:
 
 def parameter(value: str, name: str) -> str:
     """The `name=` parameter of a field such as Content-Type, or nothing."""
-    if "=" not in value:
-        return ""
-    pattern = rf'(?i)\b{name}(?:\*0)?\*?\s*+=\s*+(?:"([^"]*+)|([^\s;]*+))'
-    found = re.search(pattern, value)
+    found = "=" in value and _parameter_pattern(name).search(value)
     return (found[1] or found[2] or "") if found else ""
+
+
+@cache
+def _parameter_pattern(name: str) -> re.Pattern[str]:
+    return re.compile(rf'(?ai)\b{name}(?:\*0)?\*?\s*+=\s*+(?:"([^"]*+)|([^\s;]*+))')
 
 
 def decode_words(value: str) -> str:

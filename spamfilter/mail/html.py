@@ -9,6 +9,7 @@ from spamfilter.mail.styles import Look
 
 # Building the tree takes quadratic time and memory on unclosed tags.
 MAX_TAGS = 3000
+MAX_SHEET = 100_000
 # Inbox lists show this much hidden text from the top of a mail, and newsletters rely on that.
 PREVIEW_LETTERS = 250
 
@@ -31,14 +32,9 @@ def read(source: str) -> tuple[str, str]:
     if source.count("<") > MAX_TAGS:
         source = "<".join(source.split("<", MAX_TAGS)[:MAX_TAGS])
     tree = LexborHTMLParser(_BLOCK_TAG.sub(" <", source))
-    rules: dict[str, str] = {}
-    sheets = []
-    for node in tree.css("style,script,title")[::-1]:
-        if node.tag == "style":
-            sheets.append(node.text())
-        node.decompose()
-    if sheets:
-        rules = styles.simple_rules(" ".join(reversed(sheets)))
+    sheet = " ".join([node.text() for node in tree.tags("style")])
+    rules = styles.simple_rules(sheet[:MAX_SHEET]) if sheet else {}
+    tree.strip_tags(["style", "script", "title"])
     body = tree.body
     if body is None:
         return "", ""

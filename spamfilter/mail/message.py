@@ -1,6 +1,7 @@
 """A whole message, read into what its features come from."""
 
 import re
+from operator import itemgetter
 
 from spamfilter.mail import mime
 from spamfilter.mail.envelope import Envelope
@@ -16,10 +17,12 @@ class Message:
 
     def __init__(self, envelope: Envelope) -> None:
         self.fields = envelope.fields
-        self.first = {name.lower(): value for name, value in reversed(self.fields)}
-        self.received = [value for name, value in self.fields if name.lower() == "received"]
+        self.keys = envelope.keys
+        keyed = list(zip(self.keys, map(itemgetter(1), self.fields), strict=True))
+        self.first = dict(reversed(keyed))
+        self.received = [value for key, value in keyed if key == "received"]
         self.size = envelope.body_end - envelope.body_start
-        root = mime.Part(self.fields, envelope.data, envelope.body_start, envelope.body_end)
+        root = mime.Part(self.first, envelope.data, envelope.body_start, envelope.body_end)
         self.parts = mime.parse(root)
         self.html = ""
         self.hidden_text = ""

@@ -12,19 +12,15 @@ MAX_TEXT_BYTES = 1024 * 1024
 class Part:
     """One node of the MIME tree. Its content is `data[start:end]`."""
 
-    def __init__(self, fields: list[tuple[str, str]], data: bytes, start: int, end: int) -> None:
-        named = {name.lower(): value for name, value in reversed(fields)}
+    def __init__(self, named: dict[str, str], data: bytes, start: int, end: int) -> None:
         self.content_type = named.get("content-type", "")
         self.disposition = named.get("content-disposition", "")
         self.encoding = named.get("content-transfer-encoding", "").lower()
         kind = self.content_type.partition(";")[0].lower().split(None, 1)
         self.kind = kind[0] if kind and "/" in kind[0] else "text/plain"
+        self.charset = headers.parameter(self.content_type, "charset")
         self.data, self.start, self.end = data, start, end
         self.children: list[Part] = []
-
-    @property
-    def charset(self) -> str:
-        return headers.parameter(self.content_type, "charset")
 
     @property
     def filename(self) -> str:
@@ -51,20 +47,16 @@ class Part:
 def parse(root: Part) -> list[Part]:
     """Fill in the tree below `root`, and return all its nodes, level by level."""
     parts = [root]
-    level = [root]
-    for _ in range(MAX_DEPTH):
-        for part in level:
+    depths = [0]
+    for part, depth in zip(parts, depths, strict=True):  # Both grow as the loop goes.
+        if depth < MAX_DEPTH and len(parts) < MAX_PARTS:
             part.children = _children(part, MAX_PARTS - len(parts))
             parts += part.children
-        level = [child for part in level for child in part.children]
-        if not level:
-            break
+            depths += [depth + 1] * len(part.children)
     return parts
 
 
 def _children(part: Part, room: int) -> list[Part]:
-    if room <= 0:
-        return []
     if part.kind.startswith("multipart/"):
         return [_read(part.data, start, end) for start, end in _spans(part, room)]
     if part.kind not in ("message/rfc822", "message/global"):
@@ -78,7 +70,8 @@ def _children(part: Part, room: int) -> list[Part]:
 def _read(data: bytes, start: int, end: int) -> Part:
     header_end = headers.block_end(data, start, end)
     fields = headers.split_fields(data[start:header_end])
-    return Part(fields, data, body_start(data, header_end, end), end)
+    named = {name.lower(): value for name, value in reversed(fields)}
+    return Part(named, data, body_start(data, header_end, end), end)
 
 
 def body_start(data: bytes, header_end: int, end: int) -> int:

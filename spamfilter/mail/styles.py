@@ -15,6 +15,7 @@ Look = tuple[bool, bool, bool, str, str]
 PLAIN: Look = (False, False, False, "000000", "ffffff")
 
 
+@lru_cache(maxsize=32)
 def simple_rules(sheet: str) -> dict[str, str]:
     """Declarations by selector, for selectors such as `td`, `.note` and `#top`."""
     sheet = re.sub(r"(?s)/\*.*?(?:\*/|\Z)|<!--|-->", "", sheet)

@@ -90,9 +90,7 @@ def preload(connection: sqlite3.Connection, model: Model, messages: int) -> bool
         return False
     for name, field in zip(FIELDS, model.fields, strict=True):
         if field.load:
-            stored = common_tokens(connection, name, 0) | field.counts
-            field.keep(stored, stored.values())
-            field.load = None
+            field.hold_all(common_tokens(connection, name, 0))
     return True
 
 

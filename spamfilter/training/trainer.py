@@ -28,17 +28,21 @@ class Trainer:
         self._pending: dict[bytes, Record | None] = {}
         self._pending_features: dict[bytes, PackedFeatures] = {}
         self._fingerprints: dict[bytes, int] = {}
+        self._stored_identities: set[bytes] | None = None  # Spares bulk work a query a message.
         writer.begin_reading()
         self._load()
 
     def expect(self, messages: int) -> None:
         """Say how much work is coming, so that the model can be read in the quickest way."""
         self._expected_messages = messages
-        reader.preload(self.writer.connection, self.model, messages)
+        whole = reader.preload(self.writer.connection, self.model, messages) and messages
+        self._stored_identities = {row[0] for row in self.writer.known_files()} if whole else None
 
     def record(self, identity: bytes) -> Record | None:
         if identity in self._pending:
             return self._pending[identity]
+        if self._stored_identities is not None and identity not in self._stored_identities:
+            return None
         return self.writer.record(identity)
 
     def learn(self, identity: bytes, features: Features, label: int, fingerprint: int = 0) -> str:
@@ -48,7 +52,7 @@ class Trainer:
         self._remove(features, old)
         score = self.model.score(features.tokens, features.measurements)
         mix = sum(self._recent) / len(self._recent) if self._recent else 0.5
-        weight = weighting.weight(score, label, mix, self.model.messages[label])
+        weight = weighting.weight(score, label, mix, self.model.messages[label], identity[0] / 256)
         telling = self.model.is_trained and not weighting.is_one_sided(label, mix)
         new = Record(label, weight, score if telling else None, mix, fingerprint)
         self._recent.append(label)
@@ -86,6 +90,8 @@ class Trainer:
                 self.writer.save_model(self.model)
                 pruned = self.writer.prune(self._max_tokens)
             self.writer.save_fingerprints(self._fingerprints)
+        if self._stored_identities is not None:
+            self._stored_identities.update(self._pending)
         self._pending, self._pending_features, self._fingerprints = {}, {}, {}
         if self.writer.begin_reading() or pruned:
             self._load()
