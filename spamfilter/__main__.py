@@ -5,16 +5,24 @@ import sys
 
 
 def main() -> int:
-    # Importing Click takes longer than judging a message, so delivery goes round it.
+    # Importing Click takes longer than judging a message, so the two commands that run for every
+    # mail go round it when their arguments are plain. All else, and every mistake, is Click's.
     arguments = sys.argv[1:]
     db, config = _take(arguments, "--db"), _take(arguments, "--config")
-    if arguments == ["filter"] or (arguments == ["classify"] and "PROCMAIL_VERSION" in os.environ):
+    if arguments == ["filter"]:
         from spamfilter.delivery import run_filter
 
-        return run_filter(db, config)
+        os._exit(run_filter(db, config))  # All is written and closed; tidying up takes a tenth.
+    from spamfilter.cli.console import guarded
+
+    paths = [argument for argument in arguments[1:] if argument != "--json"]
+    if arguments[:1] == ["classify"] and not any(path.startswith("-") for path in paths):
+        from spamfilter.cli.verdicts import print_verdicts
+
+        return guarded(lambda: print_verdicts(paths, db, config, as_json="--json" in arguments))
     from spamfilter.cli.main import run
 
-    return run(sys.argv[1:])
+    return guarded(lambda: run(sys.argv[1:]))
 
 
 def _take(arguments: list[str], option: str) -> str | None:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import gc
 import os
-import pickle
-import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import BinaryIO, NoReturn, TypeVar
@@ -25,10 +23,10 @@ def worker_count(setting: int) -> int:
     return setting or usable or 1
 
 
-def ordered_map(
-    function: Callable[[Item], Result], items: Sequence[Item], workers: int = 0
+def map_batches(
+    function: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], workers: int
 ) -> Iterator[Result]:
-    """Like `map`. Workers inherit `function` and `items`, so only results are pickled.
+    """The results of `function` on slices of `items`. Workers inherit both, and pickle results.
 
     Unlike a `multiprocessing` pool, a full pipe holds a worker back, which bounds memory, and a
     broken one ends it, so none outlives a parent that was killed.
@@ -36,8 +34,20 @@ def ordered_map(
     chunks = range(0, len(items), _CHUNK)
     count = min(worker_count(workers), len(chunks))
     if count <= 1 or len(items) < SMALL_JOB:
-        yield from map(function, items)
+        for start in chunks:
+            yield from function(items[start : start + _CHUNK])
         return
+    yield from _map_in_workers(function, items, chunks, count)
+
+
+def _map_in_workers(
+    function: Callable[[Sequence[Item]], list[Result]],
+    items: Sequence[Item],
+    chunks: range,
+    count: int,
+) -> Iterator[Result]:
+    import signal
+
     pipes: list[BinaryIO] = []
     children = []
     gc.freeze()  # A collection in a worker would copy every page that it inherited.
@@ -71,19 +81,22 @@ def _pipe() -> tuple[BinaryIO, BinaryIO]:
 
 
 def _work(
-    function: Callable[[Item], Result],
+    function: Callable[[Sequence[Item]], list[Result]],
     chunks: Iterator[Sequence[Item]],
     output: BinaryIO,
     inherited: list[BinaryIO],
 ) -> NoReturn:
     try:
+        import pickle
+        import signal
+
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         for pipe in inherited:
             pipe.close()
         for chunk in chunks:
             results: list[Result] | Exception
             try:
-                results = list(map(function, chunk))
+                results = function(chunk)
             except Exception as error:
                 results = error
             output.write(pickle.dumps(results))
@@ -93,6 +106,8 @@ def _work(
 
 
 def _receive(pipe: BinaryIO) -> list[Result]:
+    import pickle
+
     try:
         results: list[Result] | Exception = pickle.load(pipe)
     except (EOFError, pickle.UnpicklingError) as error:

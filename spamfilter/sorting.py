@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
-from spamfilter import classifier, mailboxes
 from spamfilter.bayes.model import Model
-from spamfilter.classifier import Verdict
+from spamfilter.classifier import Verdict, judge
 from spamfilter.config import Settings
-from spamfilter.errors import InputError
-from spamfilter.features.vectorizer import extract
+from spamfilter.features.vectorizer import extract_all
 from spamfilter.mail.envelope import Envelope
 from spamfilter.mailboxes import Source
+from spamfilter.reading import analyse_all
 from spamfilter.store.reader import Reader, preload
 
 
@@ -26,25 +25,19 @@ def classify_all(
             loaded = reader.connection and preload(reader.connection, model, len(sources))
             return model if loaded else None
 
-        def classify(source: Source) -> Verdict | InputError:
-            try:
-                raw = mailboxes.read(source)
-            except InputError as error:
-                return error
-            if whole_model:
-                return classifier.judge(extract(Envelope(raw)), whole_model, settings)
-            return classifier.classify(raw, reader, settings)
+        def classify(envelopes: list[Envelope]) -> list[Verdict]:
+            batch = extract_all(envelopes)
+
+            def judge_all(model: Model) -> list[Verdict]:
+                return [judge(features, model, settings) for features in batch]
+
+            return judge_all(whole_model) if whole_model else reader.read(judge_all)
 
         whole_model = None
-        results: Iterator[Verdict | InputError] = map(classify, sources)
         if len(sources) > 1:
-            from spamfilter.parallel import ordered_map
-
             whole_model = reader.read(load_whole)
             reader.close()  # An SQLite connection must not cross a fork.
-            results = ordered_map(classify, sources, settings.workers)
-        for source, result in zip(sources, results, strict=True):
-            if isinstance(result, Verdict):
-                yield source, result
-            elif not isinstance(result, mailboxes.Vanished):
-                problems.append(str(result))
+        verdicts = analyse_all(classify, sources, settings.workers, problems)
+        for source, verdict in zip(sources, verdicts, strict=True):
+            if verdict:
+                yield source, verdict

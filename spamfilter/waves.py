@@ -5,18 +5,19 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from contextlib import closing
+from itertools import compress
 from typing import NamedTuple
 
-from spamfilter import mailboxes
 from spamfilter.bayes import prior
 from spamfilter.bayes.odds import logit
 from spamfilter.classifier import shortfall, verdict_at
 from spamfilter.config import Settings
-from spamfilter.errors import DataError, InputError
+from spamfilter.errors import DataError
 from spamfilter.mail.arrival import arrival_time
 from spamfilter.mail.envelope import Envelope
 from spamfilter.mailboxes import Folder, Source
 from spamfilter.mailboxes.labels import is_own_writing
+from spamfilter.reading import analyse_all
 from spamfilter.sorting import classify_all
 from spamfilter.store.reader import Reader
 
@@ -38,7 +39,7 @@ def estimate(
     incoming = [folder for folder in folders if not is_own_writing(folder)]
     sources = [source for folder in incoming for source in folder.sources]
     if since:
-        sources = [source for source in sources if _arrived_after(source, now - since)]
+        sources = _arrived_after(now - since, sources, settings.workers, problems)
     verdicts = [verdict for _, verdict in classify_all(sources, settings, problems)]
     if not verdicts:
         return Wave(None, 0, 0)
@@ -48,11 +49,12 @@ def estimate(
     return Wave(share, len(verdicts), changed)
 
 
-def _arrived_after(source: Source, start: float) -> bool:
+def _arrived_after(
+    start: float, sources: list[Source], workers: int, problems: list[str]
+) -> list[Source]:
+    def is_recent(envelopes: list[Envelope]) -> list[bool]:
+        return [(arrival_time(envelope) or start) >= start for envelope in envelopes]
+
     # A file is no older than the mail in it, so most need not be opened.
-    if source.mtime < start:
-        return False
-    try:
-        return arrival_time(Envelope(mailboxes.read(source)), source.mtime) >= start
-    except InputError:
-        return True  # Classifying it will name the fault.
+    sources = [source for source in sources if source.mtime >= start]
+    return list(compress(sources, analyse_all(is_recent, sources, workers, problems)))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from spamfilter.cli import options
+from spamfilter.cli import console, options
 from spamfilter.errors import InputError
 from spamfilter.terminal import printable
 
@@ -77,7 +77,7 @@ def command(
 
     settings = options.load_settings()
     listed = examples.from_indexes(paths)
-    folders, problems = ([], []) if listed else options.find_mail(paths, settings)
+    folders, problems = ([], []) if listed else console.find_mail(paths, settings)
     inputs = [*(paths or ["-"]), *(folder.name for folder in folders)]
     inputs += [source.name for folder in folders for source in folder.sources]
     inputs += [example.source.name for example in listed or ()]
@@ -92,7 +92,7 @@ def command(
             mail = listed or examples.from_folders(folders, settings.workers, problems, notes)
             results, trained_on = _score(mail, holdout, settings, problems, notes)
         finally:
-            status = options.report_problems(problems)
+            status = console.report_problems(problems)
 
         # NumPy starts threads, so it comes in only after the workers have been forked.
         from spamfilter.evaluation import wording
@@ -101,10 +101,10 @@ def command(
 
         summary = Summary(results, settings, false_positive_rate, trained_on, notes)
         if write_scores:
-            write_scores("".join(f"{options.to_json(result.as_dict())}\n" for result in results))
+            write_scores("".join(f"{console.to_json(result.as_dict())}\n" for result in results))
         if write_report:
             write_report(page(summary))
-    lines = [options.to_json(summary.as_dict())] if as_json else wording.terminal_lines(summary)
+    lines = [console.to_json(summary.as_dict())] if as_json else wording.terminal_lines(summary)
     click.echo("\n".join(lines))
     return status
 

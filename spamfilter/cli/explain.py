@@ -3,7 +3,7 @@ from contextlib import closing
 
 import click
 
-from spamfilter.cli import options
+from spamfilter.cli import console, options
 from spamfilter.errors import UsageError
 from spamfilter.terminal import printable
 
@@ -32,9 +32,9 @@ def command(everything: bool, as_json: bool, path: str | None) -> int:
     from spamfilter.store.reader import Reader
 
     settings = options.load_settings()
-    folders, problems = options.find_mail([path] if path else [], settings)
+    folders, problems = console.find_mail([path] if path else [], settings)
     if problems:
-        return options.report_problems(problems)
+        return console.report_problems(problems)
     sources = [source for folder in folders for source in folder.sources]
     if len(sources) != 1:
         raise UsageError(f"explain takes one message, and {path or 'the input'} has {len(sources)}")
@@ -60,12 +60,12 @@ def command(everything: bool, as_json: bool, path: str | None) -> int:
             "fields": fields,
         }
         click.echo(
-            options.to_json(
+            console.to_json(
                 {"source": sources[0].name, **verdict.as_dict(), **parts, "evidence": items}
             )
         )
         return os.EX_OK
-    name = options.coloured(verdict.verdict, verdict.verdict)
+    name = console.coloured(verdict.verdict, verdict.verdict)
     reason = f" ({verdict.reason})" if verdict.reason else ""
     click.echo(f"{name} {verdict.probability:.4f}, log-odds {verdict.log_odds:+.2f}{reason}")
     _section("Baseline", [(item.token, item.log_odds) for item in baseline])
@@ -82,5 +82,5 @@ def _section(title: str, rows: list[tuple[str, float]]) -> None:
         bar = ""
         if os.isatty(1):
             blocks = "█" * round(_BAR_WIDTH * abs(value) / largest)
-            bar = options.coloured(f"{blocks:{_BAR_WIDTH + 1}}", "spam" if value > 0 else "ham")
+            bar = console.coloured(f"{blocks:{_BAR_WIDTH + 1}}", "spam" if value > 0 else "ham")
         click.echo(f"{value:+9.3f} {bar}{printable(name)}")

@@ -2,7 +2,7 @@ import os
 
 import click
 
-from spamfilter.cli import options
+from spamfilter.cli import console, options
 
 
 @click.command(short_help="Take back what messages taught.")
@@ -24,13 +24,13 @@ def command(paths: tuple[str, ...]) -> int:
     from spamfilter.training.trainer import Trainer
 
     settings = options.load_settings()
-    folders, problems = options.find_mail(paths, settings)
+    folders, problems = console.find_mail(paths, settings)
     sources = [source for folder in folders for source in folder.sources]
     with (
         open_writer(settings.db if os.path.exists(settings.db) else MEMORY) as writer,
         options.progress(len(sources), "Forgetting") as advance,
     ):
         trainer = Trainer(writer, settings.max_tokens)
-        (tally,), unreadable = bulk.forget(trainer, sources, settings.workers, advance)
-    click.echo(f"{tally[bulk.FORGOTTEN]} forgotten, {tally[bulk.NOT_KNOWN]} not known.")
-    return options.report_problems(problems + unreadable)
+        tally = bulk.forget(trainer, sources, settings.workers, problems, advance)
+    click.echo(f"{tally[True]} forgotten, {tally[False]} not known.")
+    return console.report_problems(problems)

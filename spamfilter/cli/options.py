@@ -1,26 +1,20 @@
-"""What the commands share: where the model is, the mail to work on, and how to speak."""
+"""The options and the progress bar that commands share."""
 
 from __future__ import annotations
 
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import click
 
 from spamfilter import config
-from spamfilter.errors import InputError, UsageError
-from spamfilter.terminal import printable
-
-if TYPE_CHECKING:
-    from spamfilter.mailboxes import Scan
 
 Command = TypeVar("Command", bound=Callable[..., object])
 
-COLOURS = {"spam": "red", "ham": "green", "unsure": "yellow"}
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 paths_argument = click.argument(
@@ -63,27 +57,6 @@ def duration(text: str) -> float:
     return float(found[1]) * _SECONDS[found[2]]
 
 
-def find_mail(paths: Sequence[str], settings: config.Settings) -> Scan:
-    from spamfilter import mailboxes
-
-    if not paths and os.isatty(0):
-        raise UsageError("name the mail to read, or pipe it in")
-    names = mailboxes.FolderNames(
-        settings.spam_folders, settings.ham_folders, settings.skip_folders
-    )
-    scan = mailboxes.scan(paths, names)
-    if not paths and not scan.folders and not scan.problems:
-        raise InputError("there is no mail on standard input")
-    return scan
-
-
-def report_problems(problems: Sequence[str]) -> int:
-    """Name what could not be read, and give the exit status that shows it."""
-    for problem in problems:
-        complain(problem)
-    return os.EX_NOINPUT if problems else os.EX_OK
-
-
 @contextmanager
 def progress(total: int, label: str) -> Iterator[Callable[[int], object]]:
     """Gives a function to call with each number of messages done. Draws only on a terminal."""
@@ -95,25 +68,3 @@ def progress(total: int, label: str) -> Iterator[Callable[[int], object]]:
         length=total, label=label, file=sys.stderr, update_min_steps=steps
     ) as bar:
         yield bar.update
-
-
-def complain(text: str) -> None:
-    click.echo(f"spamfilter: {printable(text)}", err=True)
-
-
-def coloured(text: str, verdict: str) -> str:
-    """`click.echo` drops the colour again unless it writes to a terminal."""
-    return text if os.environ.get("NO_COLOR") else click.style(text, fg=COLOURS.get(verdict))
-
-
-def to_json(value: object) -> str:
-    """ASCII only, so it is safe on a terminal too."""
-    import json
-
-    return json.dumps(value)
-
-
-def local_time(seconds: float) -> str:
-    from datetime import datetime
-
-    return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="seconds")

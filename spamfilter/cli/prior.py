@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from spamfilter.cli import options
+from spamfilter.cli import console, options
 
 if TYPE_CHECKING:
     from spamfilter.bayes.model import Model
@@ -109,7 +109,7 @@ def estimate(since: float | None, apply: bool, as_json: bool, paths: tuple[str, 
     from spamfilter.bayes.prior import ESTIMATE_BOUNDS, bounded
 
     settings = options.load_settings()
-    folders, problems = options.find_mail(paths, settings)
+    folders, problems = console.find_mail(paths, settings)
     wave = waves.estimate(folders, since, settings, problems)
     applied = None
     if apply and wave.spam_share is not None and wave.messages >= _MIN_MESSAGES_TO_APPLY:
@@ -118,7 +118,7 @@ def estimate(since: float | None, apply: bool, as_json: bool, paths: tuple[str, 
     too_little = f"too little mail: {wave.messages} messages, and it takes {_MIN_MESSAGES_TO_APPLY}"
     if as_json:
         declined = {"reason": too_little} if apply and not applied else {}
-        click.echo(options.to_json({**wave._asdict(), "applied": applied, **declined}))
+        click.echo(console.to_json({**wave._asdict(), "applied": applied, **declined}))
     elif wave.spam_share is None:
         click.echo("There is no mail to estimate from; the prior is unchanged.")
     else:
@@ -128,7 +128,7 @@ def estimate(since: float | None, apply: bool, as_json: bool, paths: tuple[str, 
             _show(settings)
         elif apply:
             click.echo(f"Not applied: {too_little}.")
-    return options.report_problems(problems)
+    return console.report_problems(problems)
 
 
 def describe(model: Model) -> tuple[dict[str, object], str]:
@@ -136,7 +136,7 @@ def describe(model: Model) -> tuple[dict[str, object], str]:
     now = time.time()
     prior = model.prior(now)
     if model.has_chosen_prior(now):
-        until = options.local_time(model.chosen_prior_until)
+        until = console.local_time(model.chosen_prior_until)
         return {"prior": prior, "prior_origin": "set", "prior_until": until}, (
             f"{prior:.4g}, set until {until}"
         )
@@ -152,7 +152,7 @@ def _show(settings: Settings, as_json: bool = False) -> None:
 
     with closing(Reader(settings.db)) as reader:
         facts, text = reader.read(describe)
-    click.echo(options.to_json(facts) if as_json else f"Spam prior: {text}")
+    click.echo(console.to_json(facts) if as_json else f"Spam prior: {text}")
 
 
 def _choose(settings: Settings, share: float | None, seconds: float) -> None:

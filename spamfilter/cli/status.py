@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from spamfilter.cli import options
+from spamfilter.cli import console, options
 from spamfilter.cli.prior import describe as describe_prior
 from spamfilter.terminal import printable
 
@@ -44,12 +44,12 @@ def command(check: bool, as_json: bool) -> None:
     size = os.path.getsize(settings.db) if os.path.exists(settings.db) else 0
     ham, spam = model.messages
     prior_facts, prior_text = describe_prior(model)
-    trained = options.local_time(model.last_training) if model.last_training else None
+    trained = console.local_time(model.last_training) if model.last_training else None
     advice = _advice(model)
     if as_json:
         facts = {"path": settings.db, "size": size, "messages": {"ham": ham, "spam": spam}}
         facts |= {"tokens": tokens, **prior_facts, "last_training": trained, "advice": advice}
-        click.echo(options.to_json({**facts, "check": "ok"} if check else facts))
+        click.echo(console.to_json({**facts, "check": "ok"} if check else facts))
         return
     rows = {
         "Model": f"{settings.db} ({size / 1e6:.1f} MB)",

@@ -2,7 +2,7 @@ from contextlib import closing
 
 import click
 
-from spamfilter.cli import options
+from spamfilter.cli import console, options
 from spamfilter.terminal import printable
 
 
@@ -44,11 +44,11 @@ def command(top: int, as_json: bool, words: tuple[str, ...]) -> None:
     if not as_json:
         click.echo("    ham    spam  P(word|ham)  P(word|spam)  log ratio  field      token")
     for entry in entries:
-        ratio = options.coloured(
+        ratio = console.coloured(
             f"{entry.log_ratio:+10.2f}", "spam" if entry.log_ratio > 0 else "ham"
         )
         click.echo(
-            options.to_json(entry._asdict())
+            console.to_json(entry._asdict())
             if as_json
             else f"{entry.ham:7} {entry.spam:7} {entry.p_ham:12.5f} {entry.p_spam:13.5f} {ratio}"
             f"  {entry.field:10} {printable(entry.token)}"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from spamfilter.cli import options
+from spamfilter.cli import console, options
 from spamfilter.errors import DataError, InputError, UsageError
 from spamfilter.terminal import printable
 
@@ -18,8 +18,6 @@ _OUTCOMES = {
     "relabelled": "relabelled",
     "known": "already known",
     "skipped": "skipped",
-    "vanished": "gone",
-    "unreadable": "unreadable",
 }
 _CANNOT_TELL = "use --spam or --ham, or list it under spam_folders or ham_folders in the settings"
 
@@ -55,7 +53,7 @@ def command(spam: bool, ham: bool, dry_run: bool, fresh: bool, paths: tuple[str,
     if spam and ham:
         raise UsageError("give --spam or --ham, not both")
     settings = options.load_settings()
-    folders, problems = options.find_mail(paths, settings)
+    folders, problems = console.find_mail(paths, settings)
     named = set(map(os.path.normpath, paths))
     if spam or ham:
         folders = _labelled("spam" if spam else "ham", folders, named)
@@ -68,9 +66,9 @@ def command(spam: bool, ham: bool, dry_run: bool, fresh: bool, paths: tuple[str,
     with open_writer(MEMORY if in_memory else settings.db) as writer:
         trainer = Trainer(writer, settings.max_tokens, dry_run=dry_run)
         with options.progress(total, "Training") as advance:
-            tallies, unreadable = bulk.train(trainer, folders, settings.workers, advance)
+            tallies = bulk.train(trainer, folders, settings.workers, problems, advance)
         _report(folders, tallies, len(problems), dry_run)
-        status = options.report_problems(problems + unreadable)
+        status = console.report_problems(problems)
         if fresh and not dry_run:
             from spamfilter.store.upkeep import replace
 
@@ -81,7 +79,7 @@ def command(spam: bool, ham: bool, dry_run: bool, fresh: bool, paths: tuple[str,
         if reason := shortfall(trainer.model):
             click.echo(f"No verdicts yet: {reason}.")
     for name in unknown[:10]:
-        options.complain(_cannot_tell(name))
+        console.complain(_cannot_tell(name))
     return status or (os.EX_USAGE if named & set(map(os.path.normpath, unknown)) else os.EX_OK)
 
 
@@ -102,7 +100,7 @@ def _labelled(label: str, folders: list[Folder], named: set[str]) -> list[Folder
     ]
 
 
-def _report(folders: list[Folder], tallies: list[Counter[str]], unopened: int, dry: bool) -> None:
+def _report(folders: list[Folder], tallies: list[Counter[str]], unreadable: int, dry: bool) -> None:
     rows: dict[tuple[str, str], Counter[str]] = {}
     for folder, tally in zip(folders, tallies, strict=True):
         tally["skipped"] = folder.ignored + len(folder.sources) - tally.total()
@@ -112,8 +110,9 @@ def _report(folders: list[Folder], tallies: list[Counter[str]], unopened: int, d
         rows.setdefault((folder.label, name), Counter()).update(tally)
     for (label, name), tally in rows.items():
         counts = ", ".join(f"{tally[key]} {text}" for key, text in _OUTCOMES.items() if tally[key])
-        click.echo(f"{options.coloured(label.ljust(7), label)} {printable(name)}: {counts}")
-    total = sum(tallies, Counter(unreadable=unopened))
-    shown = [key for position, key in enumerate(_OUTCOMES) if position < 4 or total[key]]
-    summary = ", ".join(f"{total[key]} {_OUTCOMES[key]}" for key in shown)
+        click.echo(f"{console.coloured(label.ljust(7), label)} {printable(name)}: {counts}")
+    total = sum(tallies, Counter[str]())
+    summary = ", ".join(f"{total[key]} {text}" for key, text in _OUTCOMES.items())
+    if unreadable:
+        summary += f"; {unreadable} unreadable"
     click.echo(f"Dry run, nothing changed: {summary}." if dry else f"In all: {summary}.")

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from spamfilter import mailboxes
 from spamfilter.bayes.model import HAM, LABELS, SPAM
-from spamfilter.errors import DataError, InputError
+from spamfilter.errors import DataError
 from spamfilter.mail.arrival import arrival_time
 from spamfilter.mail.envelope import Envelope
 from spamfilter.mailboxes import Folder, Source
-from spamfilter.parallel import ordered_map
+from spamfilter.reading import analyse_all
 from spamfilter.training.bulk import interleave
 
 _SLIGHT_OVERLAP = 0.1
@@ -44,12 +44,12 @@ def from_folders(
         for folder in folders
         if folder.label in LABELS
     )
-    dated = []
-    for example, reading in zip(filed, ordered_map(_date, filed, workers), strict=True):
-        if isinstance(reading, InputError):
-            note_failure(reading, problems)
-        else:
-            dated.append((*reading, example))
+    readings = analyse_all(_date, [example.source for example in filed], workers, problems)
+    dated = [
+        (reading[0] or example.source.mtime, reading[1], example)
+        for example, reading in zip(filed, readings, strict=True)
+        if reading
+    ]
     dated.sort(key=lambda entry: entry[0])
     spam = {identity for _, identity, example in dated if example.label == SPAM}
     examples = []
@@ -81,18 +81,8 @@ def require_both_classes(labels: Sequence[int], what: str, advice: str) -> None:
         raise DataError(f"{what} has no {' and no '.join(missing)}; {advice}")
 
 
-def note_failure(error: InputError, problems: list[str]) -> None:
-    """Mail that was deleted during the run is no fault."""
-    if not isinstance(error, mailboxes.Vanished):
-        problems.append(str(error))
-
-
-def _date(example: Example) -> tuple[float, bytes] | InputError:
-    try:
-        envelope = Envelope(mailboxes.read(example.source))
-    except InputError as error:
-        return error
-    return arrival_time(envelope, example.source.mtime), envelope.identity()
+def _date(envelopes: list[Envelope]) -> list[tuple[int | None, bytes]]:
+    return [(arrival_time(envelope), envelope.identity()) for envelope in envelopes]
 
 
 def _share_during(times: Sequence[float], sorted_others: Sequence[float]) -> float:

@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from spamfilter import mailboxes
 from spamfilter.bayes.model import LABELS
 from spamfilter.classifier import Verdict, judge
 from spamfilter.config import Settings
-from spamfilter.errors import InputError
-from spamfilter.evaluation.examples import Example, note_failure
-from spamfilter.features.vectorizer import PackedFeatures, extract, unpack
+from spamfilter.evaluation.examples import Example
+from spamfilter.features.vectorizer import PackedFeatures, extract_all, unpack
 from spamfilter.mail.envelope import Envelope
 from spamfilter.mailboxes import Folder
-from spamfilter.parallel import ordered_map
+from spamfilter.reading import analyse_all
 from spamfilter.store.connection import MEMORY
 from spamfilter.store.reader import load_model, preload
 from spamfilter.store.writer import open_writer
 from spamfilter.training import bulk
+from spamfilter.training.bulk import Progress
 from spamfilter.training.trainer import Trainer
-
-Progress = Callable[[int], object]
 
 _EARLY_MESSAGES = 200
 _COMMIT_GAP_SHARE = 0.02
@@ -87,7 +84,7 @@ def train_then_test(
     ]
     with open_writer(MEMORY) as writer:
         trainer = Trainer(writer, settings.max_tokens)
-        problems += bulk.train(trainer, folders, settings.workers, progress).problems
+        bulk.train(trainer, folders, settings.workers, problems, progress)
         # Read back as classify would: the trainer's copy works out its evidence a little late.
         model = load_model(writer.connection)
         preload(writer.connection, model, len(held_out))
@@ -109,19 +106,15 @@ def _commit_gap(messages: int) -> int:
 def _read_all(
     examples: Sequence[Example], settings: Settings, problems: list[str], progress: Progress
 ) -> Iterator[tuple[Example, _Reading]]:
-    readings = ordered_map(_read, examples, settings.workers)
+    readings = analyse_all(_read, [one.source for one in examples], settings.workers, problems)
     for example, reading in zip(examples, readings, strict=True):
-        if isinstance(reading, InputError):
-            note_failure(reading, problems)
-        else:
+        if reading:
             yield example, reading
         progress(1)
 
 
-def _read(example: Example) -> _Reading | InputError:
-    try:
-        envelope = Envelope(mailboxes.read(example.source))
-    except InputError as error:
-        return error
-    subject = next((value for name, value in envelope.fields if name.lower() == "subject"), "")
-    return _Reading(envelope.identity(), subject[:_MAX_SUBJECT], extract(envelope).packed())
+def _read(envelopes: list[Envelope]) -> list[_Reading]:
+    return [
+        _Reading(envelope.identity(), envelope.subject[:_MAX_SUBJECT], features.packed())
+        for envelope, features in zip(envelopes, extract_all(envelopes), strict=True)
+    ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from spamfilter.features import metadata, tokenizer
 from spamfilter.mail.envelope import Envelope
@@ -42,10 +42,15 @@ def unpack(packed: PackedFeatures) -> Features:
 
 
 def extract(envelope: Envelope) -> Features:
-    message = Message(envelope)
-    opening = _opening(message)
-    tokens = tokenizer.tokenize(message, opening)
-    return Features(list(map(set, tokens)), metadata.measure(message, opening))
+    return extract_all([envelope])[0]
+
+
+def extract_all(envelopes: Iterable[Envelope]) -> list[Features]:
+    messages = list(map(Message, envelopes))
+    openings = list(map(_opening, messages))
+    measurements = list(map(metadata.measure, messages, openings))
+    bags = [list(map(set, tokens)) for tokens in map(tokenizer.tokenize, messages, openings)]
+    return list(map(Features, bags, measurements))
 
 
 def count_tokens(raw: bytes) -> dict[str, int]:

@@ -38,10 +38,12 @@ class Envelope:
         keys = [_key(name) for name, _ in fields]
         self.fields = list(compress(fields, keys))
         self.keys = list(filter(None, keys))  # The fields' names in lower case.
+        self.subject = ""
         if "subject" in self.keys:
             position = self.keys.index("subject")
             name, subject = self.fields[position]
-            self.fields[position] = (name, _without_tag(subject))
+            self.subject = _without_tag(subject)
+            self.fields[position] = (name, self.subject)
         self.data = data
         self.body_start = mime.body_start(data, header_end, end)
         self.body_end = end

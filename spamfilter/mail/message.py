@@ -28,7 +28,7 @@ class Message:
         self.hidden_text = ""
         self._text_parts_left = MAX_TEXT_PARTS
         self.text = _without_invisible(self._read(root))
-        self.subject = _without_invisible(self.first.get("subject", ""))
+        self.subject = _without_invisible(envelope.subject)
 
     def _read(self, part: mime.Part) -> str:
         if part.is_text:

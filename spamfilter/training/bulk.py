@@ -3,44 +3,26 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from spamfilter import mailboxes
-from spamfilter.bayes.model import HAM, LABELS, SPAM
-from spamfilter.errors import InputError
-from spamfilter.features.vectorizer import PackedFeatures, extract, unpack
+from spamfilter.bayes.model import LABELS, SPAM
+from spamfilter.features.vectorizer import PackedFeatures, extract_all, unpack
 from spamfilter.mail.envelope import Envelope
 from spamfilter.mailboxes import Folder, Source
-from spamfilter.parallel import SMALL_JOB, ordered_map
+from spamfilter.parallel import SMALL_JOB
+from spamfilter.reading import analyse_all
 from spamfilter.training.trainer import KNOWN, Trainer
 
 Item = TypeVar("Item")
-VANISHED, UNREADABLE = "vanished", "unreadable"
-FORGOTTEN, NOT_KNOWN = "forgotten", "not known"
+Progress = Callable[[int], object]  # Is told each number of messages done.
+Reading = tuple[bytes, PackedFeatures | None]  # An identity, and features unless it is known.
 
 
 class Job(NamedTuple):
     source: Source
     label: int
     folder: int  # Its place among the folders given.
-
-
-class Reading(NamedTuple):
-    identity: bytes
-    features: PackedFeatures | None  # Not worked out for a message that is known already.
-
-
-class Outcome(NamedTuple):
-    tallies: list[Counter[str]]  # What became of each folder's messages.
-    problems: list[str]
-
-    def count_failure(self, folder: int, error: InputError) -> None:
-        """Mail that was deleted during the run is no fault."""
-        vanished = isinstance(error, mailboxes.Vanished)
-        self.tallies[folder][VANISHED if vanished else UNREADABLE] += 1
-        if not vanished:
-            self.problems.append(str(error))
 
 
 def interleave(groups: Iterable[Sequence[Item]]) -> list[Item]:
@@ -60,66 +42,76 @@ def interleave(groups: Iterable[Sequence[Item]]) -> list[Item]:
 def train(
     trainer: Trainer,
     folders: Sequence[Folder],
-    workers: int = 0,
-    progress: Callable[[int], object] = lambda done: None,
-) -> Outcome:
-    """Learn the folders that are labelled spam or ham. A copy in both kinds is spam."""
+    workers: int,
+    problems: list[str],
+    progress: Progress,
+) -> list[Counter[str]]:
+    """Learn the folders that are labelled spam or ham, and say what became of each one's mail."""
     run = _Run(trainer, folders)
     jobs = run.changed_jobs()
-    progress(sum(tally[KNOWN] for tally in run.outcome.tallies))
+    progress(sum(tally[KNOWN] for tally in run.tallies))
     trainer.expect(len(jobs))
-    for job, reading in zip(jobs, ordered_map(run.read, jobs, workers), strict=True):
-        run.take(job, reading)
+    moved = []
+    readings = read_all([job.source for job in jobs], workers, problems, run.known)
+    for job, reading in zip(jobs, readings, strict=True):
+        if reading and not run.take(job, *reading, may_relabel=False):
+            moved.append(job)
         progress(1)
-    run.finish()
+    # Relabelling waits until all is seen, as a message with a copy in a spam folder stays spam.
+    moved.sort(key=lambda job: job.label != SPAM)
+    readings = read_all([job.source for job in moved], workers, problems)
+    for job, reading in zip(moved, readings, strict=True):
+        if reading:
+            run.take(job, *reading, may_relabel=True)
     trainer.commit()
-    return run.outcome
+    return run.tallies
 
 
 def forget(
     trainer: Trainer,
     sources: Sequence[Source],
-    workers: int = 0,
-    progress: Callable[[int], object] = lambda done: None,
-) -> Outcome:
-    outcome = Outcome([Counter()], [])
+    workers: int,
+    problems: list[str],
+    progress: Progress,
+) -> Counter[bool]:
+    """How many messages were forgotten (True), and how many had never been learned."""
+    tally: Counter[bool] = Counter()
     trainer.expect(len(sources))
-    for reading in ordered_map(_read, sources, workers):
-        if isinstance(reading, InputError):
-            outcome.count_failure(0, reading)
-        elif reading.features:
-            known = trainer.forget(reading.identity, unpack(reading.features))
-            outcome.tallies[0][FORGOTTEN if known else NOT_KNOWN] += 1
+    for identity, features in filter(None, read_all(sources, workers, problems)):
+        if features:
+            tally[trainer.forget(identity, unpack(features))] += 1
         progress(1)
     trainer.commit()
-    return outcome
+    return tally
 
 
-def _read(source: Source, known: Container[bytes] = ()) -> Reading | InputError:
-    try:
-        envelope = Envelope(mailboxes.read(source))
-    except InputError as error:
-        return error
-    identity = envelope.identity()
-    return Reading(identity, None if identity in known else extract(envelope).packed())
+def read_all(
+    sources: Sequence[Source], workers: int, problems: list[str], known: Container[bytes] = ()
+) -> Iterator[Reading | None]:
+    def analyse(envelopes: list[Envelope]) -> list[Reading]:
+        identities = [envelope.identity() for envelope in envelopes]
+        new = {key: one for key, one in zip(identities, envelopes, strict=True) if key not in known}
+        packed = dict(zip(new, [one.packed() for one in extract_all(new.values())], strict=True))
+        return [(identity, packed.get(identity)) for identity in identities]
+
+    return analyse_all(analyse, sources, workers, problems)
 
 
 class _Run:
     def __init__(self, trainer: Trainer, folders: Sequence[Folder]) -> None:
         self._trainer = trainer
         self._folders = folders
-        self.outcome = Outcome([Counter() for _ in folders], [])
+        self.tallies: list[Counter[str]] = [Counter() for _ in folders]
         large = sum(len(folder.sources) for folder in folders) >= SMALL_JOB
-        self._known = trainer.writer.known_files() if large else []
-        self._known_by_label: list[set[bytes]] = []
+        self._files = trainer.writer.known_files() if large else []
+        self.known = {identity for identity, _, _ in self._files}
         self._seen: tuple[set[bytes], set[bytes]] = (set(), set())  # In this run, by label.
-        self._maybe_ham_now: list[Job] = []
 
     def changed_jobs(self) -> list[Job]:
         """Count the files that are as they were when learned, and order the others."""
         by_label = []
         for label, name in enumerate(LABELS):
-            unchanged = {mark: key for key, of, mark in self._known if mark and of == label}
+            unchanged = {mark: key for key, of, mark in self._files if mark and of == label}
             groups = []
             for number, folder in enumerate(self._folders):
                 if folder.label == name:
@@ -127,37 +119,25 @@ class _Run:
                     self._seen[label].update(filter(None, identities))
                     pairs = zip(folder.sources, identities, strict=True)
                     groups.append([Job(source, label, number) for source, key in pairs if not key])
-                    self.outcome.tallies[number][KNOWN] = len(identities) - len(groups[-1])
+                    self.tallies[number][KNOWN] = len(identities) - len(groups[-1])
             by_label.append(interleave(groups))
-            self._known_by_label.append({key for key, of, _ in self._known if of == label})
         return interleave(by_label)
 
-    def read(self, job: Job) -> Reading | InputError:
-        return _read(job.source, self._known_by_label[job.label])
-
-    def take(self, job: Job, reading: Reading | InputError, *, last_chance: bool = False) -> None:
-        tally = self.outcome.tallies[job.folder]
-        if isinstance(reading, InputError):
-            self.outcome.count_failure(job.folder, reading)
-            return
-        identity, features = reading
-        if identity in self._seen[SPAM] or identity in self._seen[job.label]:
-            tally[KNOWN] += 1
-            return
-        record = self._trainer.record(identity)
-        if record and record.label == SPAM and job.label == HAM and not last_chance:
-            # Its copy in a spam folder may be still to come.
-            self._maybe_ham_now.append(job)
-            return
-        self._seen[job.label].add(identity)
-        fingerprint = job.source.fingerprint
-        if features is None or (record and record.label == job.label):
-            tally[KNOWN] += 1
-            if record and fingerprint not in (0, record.fingerprint):
-                self._trainer.note_file(identity, fingerprint)
-        else:
-            tally[self._trainer.learn(identity, unpack(features), job.label, fingerprint)] += 1
-
-    def finish(self) -> None:
-        for job in self._maybe_ham_now:
-            self.take(job, self.read(job), last_chance=True)
+    def take(
+        self, job: Job, identity: bytes, features: PackedFeatures | None, *, may_relabel: bool
+    ) -> bool:
+        """False if the message has to come again, with its features and leave to relabel."""
+        outcome = KNOWN
+        if identity not in self._seen[SPAM] and identity not in self._seen[job.label]:
+            record = self._trainer.record(identity)
+            fingerprint = job.source.fingerprint
+            if record and record.label == job.label:
+                if fingerprint not in (0, record.fingerprint):
+                    self._trainer.note_file(identity, fingerprint)
+            elif features and (may_relabel or not record or job.label == SPAM):
+                outcome = self._trainer.learn(identity, unpack(features), job.label, fingerprint)
+            else:
+                return False
+            self._seen[job.label].add(identity)
+        self.tallies[job.folder][outcome] += 1
+        return True

@@ -1,0 +1,93 @@
+"""How every command reads its mail, speaks and fails. Nothing here needs Click."""
+
+from __future__ import annotations
+
+import gc
+import io
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+from spamfilter.errors import InputError, SpamfilterError, UsageError
+from spamfilter.terminal import printable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from spamfilter.config import Settings
+    from spamfilter.mailboxes import Scan
+
+_ANSI_COLOURS = {"spam": 31, "ham": 32, "unsure": 33}
+_INTERRUPTED = 130
+
+
+def guarded(command: Callable[[], int]) -> int:
+    """Run a command, and turn its failures into messages and exit codes."""
+    # Bulk work makes millions of small objects and no cycles, so collecting often is wasted.
+    gc.set_threshold(100_000, 50, 100)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        status = command()
+        if sys.stdout:
+            sys.stdout.flush()
+    except SpamfilterError as error:
+        complain(str(error))
+        return error.exit_code
+    except KeyboardInterrupt:
+        complain("interrupted")
+        return _INTERRUPTED
+    except MemoryError:
+        complain("out of memory")
+        return os.EX_TEMPFAIL
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            complain(f"{error.filename or 'cannot write'}: {error.strerror or error}")
+        # Python would try the unwritten output again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        return os.EX_IOERR
+    return status
+
+
+def find_mail(paths: Sequence[str], settings: Settings) -> Scan:
+    from spamfilter import mailboxes
+
+    if not paths and os.isatty(0):
+        raise UsageError("name the mail to read, or pipe it in")
+    names = mailboxes.FolderNames(
+        settings.spam_folders, settings.ham_folders, settings.skip_folders
+    )
+    scan = mailboxes.scan(paths, names)
+    if not paths and not scan.folders and not scan.problems:
+        raise InputError("there is no mail on standard input")
+    return scan
+
+
+def report_problems(problems: Sequence[str]) -> int:
+    """Name what could not be read, and give the exit status that shows it."""
+    for problem in problems:
+        complain(problem)
+    return os.EX_NOINPUT if problems else os.EX_OK
+
+
+def complain(text: str) -> None:
+    print(f"spamfilter: {printable(text)}", file=sys.stderr)
+
+
+def coloured(text: str, verdict: str) -> str:
+    if verdict not in _ANSI_COLOURS or not os.isatty(1) or os.environ.get("NO_COLOR"):
+        return text
+    return f"\x1b[{_ANSI_COLOURS[verdict]}m{text}\x1b[0m"
+
+
+def to_json(value: object) -> str:
+    """ASCII only, so it is safe on a terminal too."""
+    import json
+
+    return json.dumps(value)
+
+
+def local_time(seconds: float) -> str:
+    from datetime import datetime
+
+    return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="seconds")
