@@ -13,9 +13,9 @@ from itertools import cycle, islice
 from pathlib import Path
 from threading import Event, Thread
 
+from benchmarks.common import SPAMFILTER
 from spamfilter.mailboxes import read_index
 
-SPAMFILTER = str(Path(sys.executable).with_name("spamfilter"))
 CONNECTIONS = 50
 MEMORY_SAMPLES = 10
 TRAINING_BATCH = 100

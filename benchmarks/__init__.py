@@ -1,0 +1,1 @@
+"""Every published figure, beside its peer: `python -m benchmarks --help`."""

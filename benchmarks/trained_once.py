@@ -1,0 +1,159 @@
+"""Accuracy and calibration with no feedback after training."""
+
+import random
+import re
+from collections import Counter
+from pathlib import Path
+from statistics import mean
+from tempfile import TemporaryDirectory
+
+from benchmarks.common import Bogofilter, by_class, heading, log_odds, misranked, read, row
+from spamfilter.bayes import prior
+from spamfilter.bayes.odds import logit, sigmoid
+from spamfilter.classifier import verdict_at
+from spamfilter.config import Settings
+from spamfilter.evaluation import measures
+from spamfilter.evaluation.replay import replay, train_then_test
+from spamfilter.mail.envelope import Envelope
+from spamfilter.mail.message import Message
+
+DRAWS = 5
+PADDING_WORDS = 500
+
+
+def ours(training, later):
+    return log_odds(train_then_test(training, later, Settings(), []))
+
+
+def theirs(training, later):
+    with TemporaryDirectory() as folder:
+        peer = Bogofilter(folder)
+        peer.train(training)
+        return peer.scores(later)
+
+
+def sample(examples, count, chance):
+    return [examples[index] for index in sorted(chance.sample(range(len(examples)), count))]
+
+
+def with_wrong_labels(examples, chance):
+    wrong = set(sample(examples, len(examples) // 50, chance))
+    return [one._replace(label=1 - one.label) if one in wrong else one for one in examples]
+
+
+def training_sets(examples):
+    """For each scenario, the sets to average over."""
+    ham, spam = by_class(examples, examples)
+    chances = [random.Random(seed) for seed in range(DRAWS)]
+    return {
+        "all of it": [examples],
+        "50 and 50": [sample(ham, 50, c) + sample(spam, 50, c) for c in chances],
+        "all ham, 75 spam": [ham + sample(spam, 75, c) for c in chances],
+        "75 ham, all spam": [sample(ham, 75, c) + spam for c in chances],
+        "2% of labels wrong": [with_wrong_labels(examples, c) for c in chances[:2]],
+        "all ham, latest twelfth of spam": [ham + spam[-len(spam) // 12 :]],
+    }
+
+
+def scenarios(corpora):
+    """Train on the first half, and test on the second."""
+    columns = [(training_sets(corpus.halves()[0]), corpus.halves()[1]) for corpus in corpora]
+    heading("(1-ROCA)%: ours / bogofilter's", *(corpus.name for corpus in corpora))
+    for name in columns[0][0]:
+        cells = []
+        for sets, later in columns:
+            own, peer = (
+                mean(misranked(later, score(training, later)) for training in sets[name])
+                for score in (ours, theirs)
+            )
+            cells.append(f"{own:.3f} / {peer:.3f} = {own / peer:.2f}")
+        row(name, *cells)
+
+
+def padded(raw, words, at_start):
+    """The words go into the text that a reader sees, whatever the message's encoding."""
+    envelope = Envelope(raw)
+    message = Message(envelope)
+    if len(message.parts) == 1 and "base64" not in message.parts[0].encoding:
+        cut = envelope.body_start if at_start else envelope.body_end
+        return b"%b%b\n%b" % (
+            envelope.data[:cut],
+            (words if at_start else f"\n{words}").encode(),
+            envelope.data[cut:],
+        )
+    head = "".join(
+        f"{name}: {value}\n" for name, value in message.fields if "content-" not in name.lower()
+    )
+    body = message.html or message.text
+    body = f"{words}\n{body}" if at_start else f"{body}\n{words}"
+    kind = "html" if message.html else "plain"
+    return f"{head}Content-Type: text/{kind}; charset=utf-8\n\n{body}\n".encode(errors="ignore")
+
+
+def padding(corpora):
+    heading("(1-ROCA)%: ours / bogofilter's", "no padding", "at the end", "at the start")
+    for corpus in corpora:
+        training, later = corpus.halves()
+        later = later[:: max(1, len(later) // 4000)]
+        texts = (Message(Envelope(read(one))).text.lower() for one in training if not one.label)
+        common = Counter(word for text in texts for word in set(re.findall("[a-z]{3,}", text)))
+        words = sorted(common, key=lambda word: (-common[word], word))[:PADDING_WORDS]
+        cells = []
+        for count, at_start in ((0, False), (PADDING_WORDS, False), (PADDING_WORDS, True)):
+            with TemporaryDirectory() as folder:
+                attacked = []
+                for number, one in enumerate(later):
+                    extra = random.Random(number).sample(words, count if one.label else 0)
+                    path = Path(folder, str(number))
+                    path.write_bytes(padded(read(one), " ".join(extra), at_start))
+                    attacked.append(one._replace(source=one.source._replace(name=str(path))))
+                figures = [misranked(attacked, rank(training, attacked)) for rank in (ours, theirs)]
+            cells.append("{:.3f} / {:.3f}".format(*figures))
+        row(corpus.name, *cells)
+
+
+def calibration(corpora):
+    heading("corpus", "learned", "log loss", "scored 0.8 to 0.97: mean, share of spam")
+    waves = []
+    for corpus in corpora:
+        examples = corpus.examples
+        alternate = examples[::2], examples[1::2]
+        scores = ours(*alternate)
+        cases = {
+            "one at a time": (examples, log_odds(replay(examples, Settings(), []))),
+            "in bulk, every other message": (alternate[1], scores),
+            "in bulk, the first half": (corpus.halves()[1], ours(*corpus.halves())),
+        }
+        for name, (tested, odds) in cases.items():
+            pairs = [(sigmoid(value), one.label) for one, value in zip(tested, odds, strict=True)]
+            chances, labels = zip(*(pair for pair in pairs if 0.8 <= pair[0] <= 0.97), strict=True)
+            loss = measures.log_loss(*by_class(tested, odds))
+            near = f"{mean(chances):.2f}, {mean(labels):.2f} of {len(labels)}"
+            row(corpus.name, name, f"{loss:.3f}", near)
+        used = logit(prior.from_training(*map(len, by_class(alternate[0], alternate[0]))))
+        waves.append((corpus.name, *by_class(alternate[1], [value - used for value in scores])))
+    print()
+    heading(
+        *("corpus", "spam not marked, prior 0.3 to 0.9", "ham marked spam"),
+        "worst error of `prior estimate` at 0.1, 0.5, 0.9",
+    )
+    for name, ham, spam in waves:
+        missed = [len(spam) - marked(spam, share) for share in (0.3, 0.9)]
+        row(
+            name,
+            f"{missed[0]} to {missed[1]} of {len(spam)} ({missed[1] / missed[0] - 1:.0%})",
+            f"{marked(ham, 0.3)} to {marked(ham, 0.9)} of {len(ham)}",
+            ", ".join(f"{estimate_error(ham, spam, share):.3f}" for share in (0.1, 0.5, 0.9)),
+        )
+
+
+def marked(log_ratios, share):
+    return sum(verdict_at(ratio + logit(share), Settings()) == "spam" for ratio in log_ratios)
+
+
+def estimate_error(ham, spam, share, size=600):
+    count = round(size * share)
+    return max(
+        abs(prior.estimate(c.choices(spam, k=count) + c.choices(ham, k=size - count)) - share)
+        for c in map(random.Random, range(DRAWS))
+    )

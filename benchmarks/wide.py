@@ -1,0 +1,118 @@
+"""The other commands and the Python interface, and kinds of mail that the corpora lack."""
+
+import base64
+import os
+import random
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sklearn.feature_extraction.text import CountVectorizer
+
+import spamfilter as package
+from benchmarks.common import Bogofilter, heading, read, row, write_maildir, write_mbox
+from benchmarks.speed import ROUNDS, VERDICTS
+from benchmarks.timing import medians, seconds, spamfilter
+
+HEAD = "From: news@example.org\nSubject: Weekly {}\nContent-Type: {}\n\n"
+LATIN, CYRILLIC = "abcdefghijklmnopqrstuvwxyz", "абвгдежзиклмнопрстуфхцчшыэюя"
+HAN = "".join(map(chr, range(0x4E00, 0x5600)))
+
+
+def prose(chance, letters, words, space=" "):
+    """Made-up words, a few of them common."""
+    spell = [random.Random(int(5000 ** chance.random())) for _ in range(words)]
+    return space.join("".join(word.choices(letters, k=word.randint(2, 8))) for word in spell)
+
+
+def newsletter(chance):
+    cell = (
+        '<table width="100%" style="background:#f4f4f4"><tr><td style="font-size:0px;padding:10px">'
+        '<div style="font-family:Arial;font-size:14px;color:#333">{}</div></td>'
+        '<td bgcolor="#0055aa"><a href="https://example.org/{}" style="color:#ffffff">'
+        "Read more</a></td></tr></table>\n"
+    )
+    cells = (cell.format(prose(chance, LATIN, 15), chance.random()) for _ in range(120))
+    preview = '<div style="display:none">This week’s stories</div>'
+    return "text/html; charset=utf-8", f"<html><body>{preview}{''.join(cells)}</body></html>"
+
+
+def attachment(chance):
+    data = base64.encodebytes(chance.randbytes(2_000_000)).decode()
+    file = f"Content-Type: application/pdf\nContent-Transfer-Encoding: base64\n\n{data}"
+    return "multipart/mixed; boundary=b", f"--b\n\n{prose(chance, LATIN, 80)}\n--b\n{file}--b--"
+
+
+KINDS = {
+    "HTML newsletters of 45 KB": (1500, newsletter),
+    "attachments of 2 MB": (150, attachment),
+    "Cyrillic": (4000, lambda c: ("text/plain; charset=utf-8", prose(c, CYRILLIC, 200))),
+    "Chinese": (4000, lambda c: ("text/plain; charset=utf-8", prose(c, HAN, 200, "，"))),
+}
+
+
+def main(corpus):
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        db, peer = folder / "model.db", Bogofilter(folder)
+        seconds(spamfilter(db, "train", corpus.folder / "index"))
+        peer.train(corpus.examples)
+        mails = [read(one) for one in corpus.examples[:: max(1, len(corpus.examples) // 4000)]]
+        kinds_of_mail(folder, db, peer.command, mails)
+        print()
+        commands(folder, db, corpus)
+        print()
+        python_interface(db, mails)
+
+
+def kinds_of_mail(folder, db, peer, mails):
+    boxes = {"the corpus as an mbox": (len(mails), write_mbox(folder / "mbox", mails))}
+    for name, (size, make) in KINDS.items():
+        made = (make(random.Random(number)) for number in range(size))
+        texts = ((0, (HEAD.format(n, kind) + body).encode()) for n, (kind, body) in enumerate(made))
+        boxes[name] = size, write_maildir(folder / name, texts)
+    heading("`classify`", "messages", "seconds", "bogofilter's", "speed against it")
+    for name, (size, path) in boxes.items():
+        jobs = [
+            lambda path=path: seconds(spamfilter(db, "classify", path)),
+            lambda path=path: seconds([*peer, "-T", "-M", "-B", path], allowed=VERDICTS),
+        ]
+        own, other = medians(jobs, ROUNDS)
+        row(name, f"{size:,}", f"{own:.2f}", f"{other:.2f}", f"{other / own:.2f}x")
+
+
+def commands(folder, db, corpus):
+    message, mbox = corpus.examples[-1].source.name, folder / "mbox"
+    heading("command, on the largest model", "seconds")
+    for name, arguments in {
+        "status": ["status"],
+        "status --check": ["status", "--check"],
+        "prior set": ["prior", "set", "0.5"],
+        "prior estimate (the mbox)": ["prior", "estimate", mbox],
+        "explain": ["explain", message],
+        "tokens WORD": ["tokens", "money"],
+        "tokens": ["tokens"],
+        "backup": ["backup", folder / "copy.db"],
+        "setup procmail": ["setup", "procmail"],
+        "forget (one message)": ["forget", message],
+        "evaluate (the whole corpus)": ["evaluate", corpus.folder / "index"],
+    }.items():
+        row(f"`{name}`", f"{seconds(spamfilter(db, *arguments)):.2f}")
+
+
+def python_interface(db, mails):
+    def each(call, items):
+        started = time.perf_counter()
+        call(items)
+        return f"{(time.perf_counter() - started) / len(items) * 1000:.2f}"
+
+    heading("call", "ms a message")
+    with package.SpamFilter(db, os.devnull) as model:
+        row("`SpamFilter.classify`", each(lambda some: list(map(model.classify, some)), mails))
+        forget = each(lambda some: list(map(model.forget, some)), mails[:200])
+        learn = each(lambda some: [model.learn(mail, "spam") for mail in some], mails[:200])
+    row("`SpamFilter.learn`", learn)
+    row("`SpamFilter.forget`", forget)
+    row("`Vectorizer.fit_transform`", each(package.Vectorizer().fit_transform, mails))
+    plain = CountVectorizer(encoding="latin-1").fit_transform
+    row("scikit-learn's `CountVectorizer`, on the raw bytes", each(plain, mails))
