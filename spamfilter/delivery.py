@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 
 from spamfilter.errors import SpamfilterError
 from spamfilter.mail.stamping import HEADER, stamp
@@ -22,7 +21,11 @@ def run_filter(db: str | None = None, config_file: str | None = None, fault: str
         with open(1, "wb", closefd=False) as sink:
             sink.writelines(stamp(raw, [(HEADER, value)]))
     except (OSError, MemoryError) as error:
-        print(f"spamfilter: cannot pass the mail on: {error or 'out of memory'}", file=sys.stderr)
+        cause = str(error) or "out of memory"
+        try:  # noqa: SIM105 (importing `contextlib` would slow every delivery)
+            os.write(2, f"spamfilter: cannot pass the mail on: {cause}\n".encode())
+        except OSError:
+            pass  # The log may be on the same full disk.
         return os.EX_TEMPFAIL
     return os.EX_OK
 

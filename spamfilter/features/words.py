@@ -47,8 +47,10 @@ def hosts(text: str) -> list[str]:
 
 def verbatim(lines: list[str]) -> list[str]:
     """One token for each line."""
-    joined = "\n".join(lines).encode(errors="ignore")
-    return joined.translate(_KEEP_LINES).decode().split("\n") if lines else []
+    joined = "\n".join(lines)
+    if not joined.isascii():
+        joined = re.sub(r"[\x80-\x9f\u2028\u2029]", " ", joined)  # The controls beyond ASCII.
+    return joined.encode().translate(_KEEP_LINES).decode().split("\n") if lines else []
 
 
 def pairs(words: list[str]) -> list[str]:

@@ -14,24 +14,27 @@ _MAIL_ONLY = {
     "cp949": "cp949",
     "cp950": "cp950",
     "hzgb2312": "hz",
-    "iso2022jp2": "iso2022_jp_2",
+    "iso2022jp2": "iso2022_jp_1",  # The codec for 2 can raise, even when told to ignore errors.
     "iso2022kr": "iso2022_kr",
     "unicode11utf7": "utf-7",
     "utf32": "utf-32",
     "utf7": "utf-7",
 }
 _WESTERN = "cp1252"
+_MAX_LABEL = 40
 _JAPANESE_ESCAPE = b"\x1b$B"
 
 
 def decode(data: bytes, label: str = "") -> str:
     """Never raises. Senders write ASCII or Latin-1 on anything, so those count as no label."""
-    codec = _codec(label)
+    codec = _codec(label[:_MAX_LABEL])
     if codec == _WESTERN:
         return decode_unlabelled(data)
     if codec.startswith("utf-16") and data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE)):
         codec = "utf-16"
-    return data.decode(codec, "ignore")
+    text = data.decode(codec, "ignore")
+    # UTF-7 can spell half of a surrogate pair, which is no character.
+    return text.encode(errors="ignore").decode() if codec == "utf-7" else text
 
 
 def decode_unlabelled(data: bytes, likely_label: str = "") -> str:
@@ -41,7 +44,10 @@ def decode_unlabelled(data: bytes, likely_label: str = "") -> str:
     try:
         return data.decode()
     except UnicodeDecodeError:
-        return data.decode(_codec(likely_label), "ignore")
+        codec = _codec(likely_label[:_MAX_LABEL])
+        # A header is never in UTF-16 or UTF-7, whatever the body is in.
+        is_unfit = codec.startswith(("utf-16", "utf-32", "utf-7"))
+        return data.decode(_WESTERN if is_unfit else codec, "ignore")
 
 
 @lru_cache(maxsize=256)

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import compress
 
 from spamfilter.mail import headers, mime
+from spamfilter.mail.stamping import unstamp
 
 # The state that mail stores and clients keep in the header.
 _STORE_FIELDS = frozenset(
@@ -28,13 +29,17 @@ class Envelope:
     """The header fields and the undecoded body. Copies of one mail have equal envelopes."""
 
     def __init__(self, raw: bytes) -> None:
-        data = raw.replace(b"\r\n", b"\n") if b"\r" in raw else raw
+        data = unstamp(raw)
+        if b"\r" in data:
+            data = data.replace(b"\r\n", b"\n")
         if b">From " in data:
-            data = data.replace(b"\n>>From ", b"\n>From ").replace(b"\n>From ", b"\nFrom ")
+            # One step at a time, so that a large message is not held four times over.
+            data = data.replace(b"\n>>From ", b"\n>From ")
+            data = data.replace(b"\n>From ", b"\nFrom ")
         start = _header_start(data)
         end = max(start, len(data) - _trailing_space(data))
         header_end = headers.block_end(data, start, end)
-        fields = headers.split_fields(data[start:header_end])
+        fields = headers.split_fields(data, start, header_end)
         keys = [_key(name) for name, _ in fields]
         self.fields = list(compress(fields, keys))
         self.keys = list(filter(None, keys))  # The fields' names in lower case.
@@ -52,7 +57,7 @@ class Envelope:
         """A digest of everything that features come from, so it also stands for them."""
         from hashlib import sha256  # Delivery needs no identity, so it is spared this import.
 
-        digest = sha256("\n".join(map(":".join, self.fields)).encode(errors="ignore") + b"\n\n")
+        digest = sha256("\n".join(map(":".join, self.fields)).encode() + b"\n\n")
         digest.update(memoryview(self.data)[self.body_start : self.body_end])
         return digest.digest()[:16]
 

@@ -4,14 +4,13 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from spamfilter.mail import styles
+from spamfilter.mail import markup, styles
 from spamfilter.mail.styles import Look
 
-# Building the tree takes quadratic time and memory on unclosed tags.
-MAX_TAGS = 3000
 MAX_SHEET = 100_000
 # Inbox lists show this much hidden text from the top of a mail, and newsletters rely on that.
 PREVIEW_LETTERS = 250
+_MAX_SELECTORS = 50
 
 _BLOCK_TAG = re.compile(
     r"<(?=/?(?:br|p|div|t[dh]|table|li|[uod]l|d[dt]|h[1-6r]|blockquote|center|pre|option|section"
@@ -27,13 +26,26 @@ _STYLE_ATTRIBUTES = {
 _STYLED = "[style],[color],[text],[bgcolor],[hidden]"
 
 
-def read(source: str) -> tuple[str, str]:
-    """The visible text and the hidden text."""
-    if source.count("<") > MAX_TAGS:
-        source = "<".join(source.split("<", MAX_TAGS)[:MAX_TAGS])
-    tree = LexborHTMLParser(_BLOCK_TAG.sub(" <", source))
-    sheet = " ".join([node.text() for node in tree.tags("style")])
-    rules = styles.simple_rules(sheet[:MAX_SHEET]) if sheet else {}
+class HtmlReader:
+    """Reads the HTML parts of one message, which share the limits."""
+
+    def __init__(self) -> None:
+        self._allowance = markup.Allowance()
+        self._sheet_room = MAX_SHEET
+
+    def read(self, source: str) -> tuple[str, str]:
+        """The visible text and the hidden text. Past the limits, all text counts as visible."""
+        opening, rest = self._allowance.split(_BLOCK_TAG.sub(" <", source))
+        tree = LexborHTMLParser(opening)
+        sheet = " ".join([node.text() for node in tree.tags("style")])[: self._sheet_room]
+        self._sheet_room -= len(sheet)
+        visible, hidden = _read_tree(tree, styles.simple_rules(sheet) if sheet else {})
+        if rest:
+            visible += _read_tree(LexborHTMLParser(f"<body>{markup.without_tags(rest)}"), {})[0]
+        return visible, hidden
+
+
+def _read_tree(tree: LexborHTMLParser, rules: dict[str, str]) -> tuple[str, str]:
     tree.strip_tags(["style", "script", "title"])
     body = tree.body
     if body is None:
@@ -76,8 +88,10 @@ class _HiddenText:
 
     def find(self, body: LexborNode) -> list[LexborNode]:
         hiding = [selector for selector, style in self._rules.items() if styles.hides(style)]
+        hiding += [markup.RENAMED + selector for selector in hiding if selector[0].isalpha()]
         found = []
-        for element in body.css(",".join([_STYLED, *hiding[:50]])):
+        candidates = ",".join([_STYLED, *hiding]) if len(hiding) <= _MAX_SELECTORS else "*"
+        for element in body.css(candidates):
             if element.mem_id not in self._walked and styles.hides(self._declarations(element)):
                 found += self._walk(element)
         return found
@@ -120,11 +134,15 @@ class _HiddenText:
         """The element's style from attributes, the style sheet and `style`, weakest first."""
         attributes = node.attributes
         found = "display:none;" if "hidden" in attributes else ""
+        if "href" in attributes:
+            found += "color:linktext;"  # A link does not take the colour of the text round it.
+        elif "size" in attributes:
+            found += "font-size:medium;"
         for name in attributes:
             if name in _STYLE_ATTRIBUTES:
                 found += f"{_STYLE_ATTRIBUTES[name]}:{attributes[name]};"
         if rules := self._rules:
-            tag = node.tag or ""
+            tag = (node.tag or "").removeprefix(markup.RENAMED)
             found += rules.get(tag, "")
             for name in (attributes.get("class") or "").split()[:10]:
                 found += rules.get(f".{name}", "") + rules.get(f"{tag}.{name}", "")

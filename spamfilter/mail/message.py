@@ -1,15 +1,25 @@
 """A whole message, read into what its features come from."""
 
+from __future__ import annotations
+
 import re
 from operator import itemgetter
 
 from spamfilter.mail import mime
 from spamfilter.mail.envelope import Envelope
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from spamfilter.mail.html import HtmlReader
+
 # Once this much text is in hand, later parts add nothing to the features.
 _ENOUGH_CHARACTERS = 20_000
-MAX_TEXT_PARTS = 10
-_INVISIBLE = "[\\xad\\u034f\\u180e\\u200b-\\u200f\\u202a-\\u202e\\u2060-\\u2069\\ufe0f\\ufeff]+"
+MAX_TEXT_BYTES = 2 * mime.MAX_PART_BYTES
+# Joiners, direction marks, fillers, variation selectors, tags, and lines under or through letters.
+_INVISIBLE = (
+    r"[\xad\u0332-\u0338\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f"
+    r"\u3164\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e01ef]+"
+)
 
 
 class Message:
@@ -26,8 +36,10 @@ class Message:
         self.parts = mime.parse(root)
         self.html = ""
         self.hidden_text = ""
-        self._text_parts_left = MAX_TEXT_PARTS
-        self.text = _without_invisible(self._read(root))
+        self._text_room = MAX_TEXT_BYTES
+        self._characters = 0
+        self._html_reader: HtmlReader | None = None
+        self.text = self._read(root)
         self.subject = _without_invisible(envelope.subject)
 
     def _read(self, part: mime.Part) -> str:
@@ -37,23 +49,30 @@ class Message:
             # Clients show the last form that they can; spam puts decoy prose in the others.
             forms = reversed(sorted(part.children, key=_is_for_reading))  # noqa: C413
             return next((text for form in forms if (text := self._read(form)).strip()), "")
-        text = ""
-        for child in part.children:
-            if len(text) < _ENOUGH_CHARACTERS:
-                text += f"{self._read(child)}\n"
-        return text
+        return "".join([f"{self._read(child)}\n" for child in part.children if self._wants_text()])
+
+    def _wants_text(self) -> bool:
+        return self._text_room > 0 and self._characters < _ENOUGH_CHARACTERS
 
     def _read_text(self, part: mime.Part) -> str:
-        if not self._text_parts_left or part.start == part.end:
+        if not self._wants_text() or part.start == part.end:
             return ""
-        self._text_parts_left -= 1
+        self._text_room -= min(part.end - part.start, mime.MAX_PART_BYTES)
         text = part.text()
-        if not _is_html(part, text):
-            return text
-        from spamfilter.mail import html  # Plain mail is spared the HTML parser's start-up.
+        if _is_html(part, text):
+            visible = self._read_html(text)
+            # Where HTML was only our guess, a client would at least show the source.
+            text = visible if part.content_type or visible.strip() else text
+        text = _without_invisible(text)
+        self._characters += len(text.strip())
+        return text
 
-        self.html += text
-        visible, hidden = html.read(text)
+    def _read_html(self, source: str) -> str:
+        from spamfilter.mail.html import HtmlReader  # Plain mail is spared the parser's start-up.
+
+        self._html_reader = self._html_reader or HtmlReader()
+        self.html += source
+        visible, hidden = self._html_reader.read(source)
         self.hidden_text += hidden
         return visible
 

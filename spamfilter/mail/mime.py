@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
+
 from spamfilter.mail import charsets, headers, transfer
 
-MAX_PARTS = 200
-MAX_DEPTH = 20
-MAX_TEXT_BYTES = 1024 * 1024
+MAX_PARTS = 1000
+MAX_DEPTH = 100
+MAX_PART_BYTES = 1024 * 1024
+# What the walk may spend: on the parts' headers and decoded copies, and on looking for boundaries.
+_MAX_COPIED_BYTES = 2 * 1024 * 1024
+_SEARCHES = 3
+_SPARE_SEARCH_BYTES = 16 * 1024 * 1024
+_MAX_BOUNDARY = 200
+_BOUNDARY_END = re.compile(rb"[^\S\n]*+(?:(--)|(?![^\n]))")
 
 
 class Part:
@@ -34,8 +43,8 @@ class Part:
 
     def content(self) -> bytes:
         end = self.end
-        if end - self.start > MAX_TEXT_BYTES:
-            end = self.start + MAX_TEXT_BYTES
+        if end - self.start > MAX_PART_BYTES:
+            end = self.start + MAX_PART_BYTES
             # Cut between words where there are any, so as not to split a character.
             end = max(self.data.rfind(b" ", end - 1000, end), end - 1000)
         return transfer.decode(self.data[self.start : end], self.encoding)
@@ -48,28 +57,35 @@ def parse(root: Part) -> list[Part]:
     """Fill in the tree below `root`, and return all its nodes, level by level."""
     parts = [root]
     depths = [0]
+    copied = 0
+    search_room = _SEARCHES * (root.end - root.start) + _SPARE_SEARCH_BYTES
     for part, depth in zip(parts, depths, strict=True):  # Both grow as the loop goes.
-        if depth < MAX_DEPTH and len(parts) < MAX_PARTS:
-            part.children = _children(part, MAX_PARTS - len(parts))
-            parts += part.children
-            depths += [depth + 1] * len(part.children)
+        if depth == MAX_DEPTH or len(parts) == MAX_PARTS or copied > _MAX_COPIED_BYTES:
+            break
+        data, size = part.data, part.end - part.start
+        if part.kind.startswith("multipart/") and size <= search_room:
+            search_room -= size
+            spans = _spans(part, MAX_PARTS - len(parts))
+        elif part.kind not in ("message/rfc822", "message/global"):
+            continue
+        elif "base64" in part.encoding or "quoted" in part.encoding:
+            data = part.content().replace(b"\r\n", b"\n")
+            copied += len(data)
+            spans = [(0, len(data))]
+        else:
+            spans = [(part.start, part.end)]
+        for start, end in spans:
+            if copied <= _MAX_COPIED_BYTES:
+                part.children.append(child := _read(data, start, end))
+                copied += child.start - start
+        parts += part.children
+        depths += [depth + 1] * len(part.children)
     return parts
-
-
-def _children(part: Part, room: int) -> list[Part]:
-    if part.kind.startswith("multipart/"):
-        return [_read(part.data, start, end) for start, end in _spans(part, room)]
-    if part.kind not in ("message/rfc822", "message/global"):
-        return []
-    if "base64" in part.encoding or "quoted" in part.encoding:
-        data = part.content().replace(b"\r\n", b"\n")
-        return [_read(data, 0, len(data))]
-    return [_read(part.data, part.start, part.end)]
 
 
 def _read(data: bytes, start: int, end: int) -> Part:
     header_end = headers.block_end(data, start, end)
-    fields = headers.split_fields(data[start:header_end])
+    fields = headers.split_fields(data, start, header_end)
     named = {name.lower(): value for name, value in reversed(fields)}
     return Part(named, data, body_start(data, header_end, end), end)
 
@@ -79,29 +95,39 @@ def body_start(data: bytes, header_end: int, end: int) -> int:
 
 
 def _spans(part: Part, room: int) -> list[tuple[int, int]]:
-    """Where the children of a multipart lie. The last needs no closing boundary."""
-    data, end = part.data, part.end
-    boundary = headers.parameter(part.content_type, "boundary").strip()
-    delimiter = b"\n--" + (boundary.encode(errors="ignore") or _first_boundary(part))
+    """Where the children of a multipart lie. The last takes all that is left, if need be."""
     spans: list[tuple[int, int]] = []
     opened = None
-    position = max(part.start - 1, 0)
-    # Lines that only begin like the delimiter use up the attempts too.
-    for _ in range(2 * MAX_PARTS):
-        found = data.find(delimiter, position, end)
-        if found < 0:
-            break
-        line_end = data.find(b"\n", found + len(delimiter), end)
-        position = end if line_end < 0 else line_end
-        rest = data[found + len(delimiter) : min(position, found + len(delimiter) + 80)].strip()
-        if rest and not rest.startswith(b"--"):
-            continue
+    for line_start, line_end, closes in _boundary_lines(part):
         if opened is not None:
-            spans.append((opened, max(opened, found)))
-        opened = min(position + 1, end)
-        if rest or len(spans) == room:
+            if len(spans) + 1 == room and not closes:
+                break
+            spans.append((opened, max(opened, line_start)))
+        if closes:
             return spans
-    return spans if opened is None else [*spans, (opened, end)]
+        opened = min(line_end + 1, part.end)
+    return spans if opened is None else [*spans, (opened, part.end)]
+
+
+def _boundary_lines(part: Part) -> Iterator[tuple[int, int, bool]]:
+    """The start and end of each, and whether it is the closing one."""
+    data, end = part.data, part.end
+    boundary = headers.parameter(part.content_type, "boundary").strip().encode()
+    delimiter = b"\n--" + (boundary or _first_boundary(part))
+    found = data.find(delimiter, max(part.start - 1, 0), end)
+    while found >= 0:
+        ending = _BOUNDARY_END.match(data, found + len(delimiter), end)
+        if ending:
+            yield found, ending.end(), bool(ending[1])
+            found = data.find(delimiter, ending.end(), end)
+        elif len(delimiter) <= _MAX_BOUNDARY:
+            # A line only began like one. A pattern is slow to make, but passes any number of them.
+            exact = re.compile(re.escape(delimiter) + _BOUNDARY_END.pattern).search(
+                data, found, end
+            )
+            found = exact.start() if exact else -1
+        else:
+            return
 
 
 def _first_boundary(part: Part) -> bytes:

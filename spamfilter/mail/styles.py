@@ -15,7 +15,7 @@ Look = tuple[bool, bool, bool, str, str]
 PLAIN: Look = (False, False, False, "000000", "ffffff")
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=8)
 def simple_rules(sheet: str) -> dict[str, str]:
     """Declarations by selector, for selectors such as `td`, `.note` and `#top`."""
     sheet = re.sub(r"(?s)/\*.*?(?:\*/|\Z)|<!--|-->", "", sheet)
@@ -29,11 +29,19 @@ def simple_rules(sheet: str) -> dict[str, str]:
             depth += 1
         elif brace:
             for selector in selectors.split(",")[:20]:
-                if _SIMPLE_SELECTOR.fullmatch(name := selector.strip()):
-                    rules[name] = f"{rules.get(name, '')}{text};"[-1000:]
+                *context, name = selector.replace(">", " ").split() or [""]
+                if _SIMPLE_SELECTOR.fullmatch(name):
+                    style = _doubts(text) if context else text
+                    rules[name] = f"{rules.get(name, '')}{style};"[-1000:]
             selectors = ""
             depth = max(0, depth - 1)
     return rules
+
+
+def _doubts(declarations: str) -> str:
+    """A rule such as `.footer td` may or may not apply, so what it sets is unknown."""
+    names = ("color", "background", "font-size")
+    return ";".join(f"{name}:{UNKNOWN}" for name in names if name in declarations)
 
 
 @lru_cache(maxsize=2048)
@@ -54,7 +62,7 @@ def apply(look: Look, declarations: str) -> Look:
         tiny = pixels < _SMALLEST_LEGIBLE_PIXELS or (tiny and unit in ("em", "%"))
     elif "font" in style:
         tiny = False
-    if "color" in style:
+    if style.get("color", "inherit").strip() != "inherit":
         colour = _colour(style["color"])
     for name in ("background-color", "background", "background-image"):
         if style.get(name, "none").strip() not in ("none", "transparent", "inherit"):

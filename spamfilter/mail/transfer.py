@@ -14,7 +14,7 @@ def decode(data: bytes, encoding: str) -> bytes:
 
 def base64(data: bytes) -> bytes:
     """Padding may be missing, and a list footer or other junk may follow."""
-    clean = re.match(rb"\s*+(?:[A-Za-z0-9+/]++[ \t]*+(?:\n|\Z|(?==)))*+", data)
+    clean = re.match(rb"\s*+(?>[A-Za-z0-9+/]++[ \t]*+(?:\n|\Z|(?==)))*+", data)
     # With junk in the very first line, read round it.
     digits = (clean[0] if clean and clean[0].strip() else data).translate(None, _NOT_BASE64)
     if len(digits) % 4 == 1:

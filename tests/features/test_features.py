@@ -1,0 +1,64 @@
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+from math import log1p
+
+import pytest
+
+from spamfilter.features.metadata import NAMES
+from spamfilter.features.vectorizer import count_tokens
+from spamfilter.mail.dates import timestamp
+from tests.mail.invariants import seen
+from tests.mail.reading import tokens
+from tests.support import mail
+
+SENT = datetime(2026, 1, 15, 9, 30, tzinfo=UTC)
+
+
+def dated(sent):
+    left, arrived = (format_datetime(sent + timedelta(minutes=n)) for n in (1, 10))
+    headers = (
+        f"Received: from relay.example.net by mx.example.org; {arrived}\n"
+        f"Received: from desk.example.net by relay.example.net {left}\n"
+        f"X-Received: by relay.example.net; {left}\n"
+        f"Date: {format_datetime(sent)}\nDelivery-Date: {arrived}\nExpires: {arrived}\n"
+        f"Message-ID: <{sent:%Y%m%d%H%M}.a@example.net>\n"
+        f"DKIM-Signature: v=1; t={sent.timestamp():.0f}; d=example.net\n"
+    )
+    return mail("See https://example.net/plan", headers=headers)
+
+
+@pytest.mark.parametrize("days", [20, 200, 3653, -7000])
+def test_shifting_every_date_changes_nothing(days):
+    assert seen(dated(SENT + timedelta(days))) == seen(dated(SENT))
+
+
+def test_the_route_is_measured_by_differences():
+    measured = dict(zip(NAMES, seen(dated(SENT))[1], strict=True))
+    assert (measured["transit-time"], measured["clock-skew"]) == (log1p(9), log1p(10))
+    assert (measured["dated-ahead"], measured["hidden-share"]) == (0, None)
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["Thu, 15 Jan 2026 09:30:00 +0000", "by a; 15 jan 26 04:30 EST", "15-Jan-2026 06:00:00 -0330"],
+)
+def test_forms_of_a_date(value):
+    assert timestamp(value) == SENT.timestamp()
+
+
+@pytest.mark.parametrize("value", ["", "yesterday", "31 Feb 2026 09:30", "1 Foo 2026 09:30"])
+def test_a_bad_date_is_missing(value):
+    assert timestamp(value) is None
+
+
+def test_each_field_has_its_own_tokens():
+    raw = dated(SENT)
+    assert tokens(raw, "address") == {"ana", "example", "org"}
+    assert tokens(raw, "link") == {"example", "net", "plan"}
+    assert "relay.example.net" in tokens(raw, "received")
+    assert "zone=+0000" in tokens(raw, "pattern")
+
+
+def test_the_bag_of_words_counts_repeats():
+    counts = count_tokens(mail("Hello hello"))
+    assert (counts["body:hello"], counts["subject:hello"], counts["pair:hello hello"]) == (2, 1, 1)

@@ -1,0 +1,102 @@
+"""What must hold for any bytes at all. The property tests and the fuzzer share these checks."""
+
+import io
+import math
+import re
+import unicodedata
+import zlib
+
+from spamfilter.features.vectorizer import extract, unpack
+from spamfilter.mail.envelope import Envelope
+from spamfilter.mail.stamping import HEADER, stamp
+from spamfilter.mailboxes import mbox
+from spamfilter.mailboxes.spool import Span
+
+LONGEST_TOKEN = 250
+MOST_TOKENS = 20_000
+VERDICT = "spam; probability=0.9987"
+SEPARATOR = b"From ana@example.org Mon Jan  5 09:30:00 2026\n"
+
+
+def stamped(raw):
+    return b"".join(stamp(raw, [(HEADER, VERDICT)]))
+
+
+def seen(raw):
+    """All that the models see of a message."""
+    features = extract(Envelope(raw))
+    return [set(field) for field in features.tokens], list(features.measurements)
+
+
+def without_verdicts(raw):
+    """Goes line by line, so as to share no mistake with the patterns in `stamp`."""
+    kept, in_header, dropping = [], True, False
+    for line in io.BytesIO(raw):
+        in_header = in_header and line not in (b"\n", b"\r\n")
+        if line[:1] not in b" \t":
+            name, colon, _ = line.partition(b":")
+            dropping = in_header and colon and name.rstrip(b" \t").lower() == b"x-spamfilter"
+        if not dropping:
+            kept.append(line)
+    return b"".join(kept)
+
+
+def check_stamping(raw):
+    lines = io.BytesIO(stamped(raw)).readlines()
+    position = next(n for n, line in enumerate(lines) if line.startswith(b"X-Spamfilter:"))
+    ours = lines.pop(position)
+    assert ours.removesuffix(b"\n").removesuffix(b"\r") == f"X-Spamfilter: {VERDICT}".encode()
+    assert b"".join(lines) == without_verdicts(raw)
+    assert {b"\n", b"\r\n"}.isdisjoint(lines[:position]), "it is in the body"
+    if raw.startswith(b"From ") and b"\n" in raw:
+        assert position > 0, "the From line must stay first"
+    following = b"".join(lines[position : position + 1])
+    assert not (following.endswith(b"\n") and following[:1] in b" \t"), "a line folds into it"
+
+
+def check_features(raw):
+    features = extract(Envelope(raw))
+    tokens = [token for field in features.tokens for token in field]
+    assert len(tokens) <= MOST_TOKENS
+    assert all(0 < len(token) <= LONGEST_TOKEN for token in tokens)
+    categories = {unicodedata.category(char) for char in set("".join(tokens))}
+    assert categories.isdisjoint({"Cc", "Cs", "Zl", "Zp"})
+    assert all(value is None or 0 <= value < math.inf for value in features.measurements)
+    assert list(map(set, unpack(features.packed()).tokens)) == features.tokens
+
+    copies = [stamped(raw)] if without_verdicts(raw) == raw else []
+    if b"\r" not in raw:
+        copies.append(raw.replace(b"\n", b"\r\n"))
+    for copy in copies:
+        assert Envelope(copy).identity() == Envelope(raw).identity()
+        assert seen(copy) == (features.tokens, features.measurements)
+
+
+def check_splitting(data):
+    _check_entries_tile(SEPARATOR + b"To: ben@example.org\n" + data)
+    bodies = [body + b"\n" for body in data.split(b"\0")]
+    header = b"Subject: Hello\n\n"
+    quoted = [header + re.sub(rb"(?m)^(?=>*From )", b">", body) for body in bodies]
+    assert _read_back(quoted) == [header + body for body in bodies]
+    counted = [b"Content-Length: %d\n\n%b" % (len(body), body) for body in bodies]
+    assert _read_back(counted) == counted
+
+
+def _check_entries_tile(data):
+    """Between two messages lies only framing, unless the first is the folder's own data."""
+    position = 0
+    for entry in mbox.split(Span(data, 0, len(data))):
+        assert position < entry.offset < entry.offset + entry.length <= len(data)
+        if position or b"\nx-imap:" not in data.lower():
+            between = data[position : entry.offset].split(b"\n")
+            assert all(line.startswith((b"From ", b">From ")) for line in between if line.strip())
+        position = entry.offset + entry.length
+        assert entry.checksum == zlib.crc32(data[entry.offset : position])
+
+
+def _read_back(messages):
+    data = b"".join(SEPARATOR + message + b"\n" for message in messages)
+    return [
+        (mbox.unquote if entry.quoted else bytes)(data[entry.offset : entry.offset + entry.length])
+        for entry in mbox.split(Span(data, 0, len(data)))
+    ]
