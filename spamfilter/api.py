@@ -13,8 +13,8 @@ from spamfilter.classifier import Verdict
 from spamfilter.features.vectorizer import extract
 from spamfilter.mail.envelope import Envelope
 from spamfilter.store.reader import Reader
-from spamfilter.store.writer import open_writer
-from spamfilter.training.trainer import Trainer
+from spamfilter.store.writer import open_existing, open_writer
+from spamfilter.training.trainer import KNOWN, Trainer
 
 Path = str | os.PathLike[str]
 
@@ -42,19 +42,15 @@ class SpamFilter:
         with open_writer(self.settings.db) as writer:
             trainer = Trainer(writer, self.settings.max_tokens)
             outcome = trainer.learn(envelope.identity(), extract(envelope), LABELS.index(label))
-            trainer.commit()
-        return outcome
+            return outcome if trainer.commit() else KNOWN
 
     def forget(self, message: bytes | str) -> bool:
         """Take back what the message added. Gives False if it was never learned."""
         envelope = Envelope(_as_bytes(message))
-        if not os.path.exists(self.settings.db):
-            return False
-        with open_writer(self.settings.db) as writer:
+        with open_existing(self.settings.db) as writer:
             trainer = Trainer(writer, self.settings.max_tokens)
-            forgotten = trainer.forget(envelope.identity(), extract(envelope))
-            trainer.commit()
-        return forgotten
+            trainer.forget(envelope.identity(), extract(envelope))
+            return trainer.commit() > 0
 
     def close(self) -> None:
         with self._lock:
@@ -69,7 +65,10 @@ class SpamFilter:
 
 def _as_bytes(message: bytes | str) -> bytes:
     if isinstance(message, str):
-        return message.encode(errors="surrogateescape")
+        try:
+            return message.encode(errors="surrogateescape")
+        except UnicodeEncodeError:  # Half of a pair, which stands for no byte.
+            return message.encode(errors="replace")
     if not hasattr(message, "__bytes__") and not isinstance(message, bytearray | memoryview):
         raise TypeError(f"a message is bytes or text, not {type(message).__name__}")
     return bytes(message)

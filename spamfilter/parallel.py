@@ -51,23 +51,34 @@ def _map_in_workers(
     pipes: list[BinaryIO] = []
     children = []
     gc.freeze()  # A collection in a worker would copy every page that it inherited.
+    # Ctrl-C waits until all workers are on the list. They keep it blocked, as the parent ends them.
+    usual_mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
-        for worker in range(count):
-            reading, writing = _pipe()
-            pipes.append(reading)
-            with writing:
-                if (child := os.fork()) == 0:
-                    work = (items[start : start + _CHUNK] for start in chunks[worker::count])
-                    _work(function, work, writing, pipes)
-                children.append(child)
+        try:
+            for worker in range(count):
+                reading, writing = _pipe()
+                pipes.append(reading)
+                with writing:
+                    if (child := os.fork()) == 0:
+                        work = (items[start : start + _CHUNK] for start in chunks[worker::count])
+                        _work(function, work, writing, pipes)
+                    children.append(child)
+        except OSError as error:
+            raise TemporaryError(
+                f"cannot start {count} worker processes: {error.strerror}; set fewer workers"
+            ) from error
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, usual_mask)
         for number in range(len(chunks)):
             yield from _receive(pipes[number % count])
     finally:
         for pipe in pipes:
             pipe.close()
         for child in children:
-            os.kill(child, signal.SIGKILL)
-            os.waitpid(child, 0)
+            # A caller that ignores SIGCHLD has its children reaped for it.
+            with suppress(ProcessLookupError, ChildProcessError):
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)
         gc.unfreeze()
 
 
@@ -88,9 +99,7 @@ def _work(
 ) -> NoReturn:
     try:
         import pickle
-        import signal
 
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
         for pipe in inherited:
             pipe.close()
         for chunk in chunks:

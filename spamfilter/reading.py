@@ -37,7 +37,7 @@ def analyse_all(
                 waiting.append(Envelope(mailboxes.read(source)))
             except InputError as error:
                 results += [*analyse(waiting), error]
-                waiting = []
+                waiting, size = [], 0
                 continue
             size += len(waiting[-1].data)
             if size > _MAX_BATCH_BYTES:

@@ -1,5 +1,3 @@
-from contextlib import closing
-
 import click
 
 from spamfilter.cli import options
@@ -18,9 +16,7 @@ def command(file: str) -> None:
     Example:
       spamfilter backup ~/model-backup.db
     """
-    from spamfilter.store.reader import Reader
-    from spamfilter.store.upkeep import backup
+    from spamfilter.store.backup import backup
 
-    with closing(Reader(options.load_settings().db)) as reader:
-        backup(reader, file)
+    backup(options.load_settings().db, file)
     click.echo(f"Copied the model to {printable(file)}.")

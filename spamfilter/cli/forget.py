@@ -1,5 +1,3 @@
-import os
-
 import click
 
 from spamfilter.cli import console, options
@@ -18,8 +16,7 @@ def command(paths: tuple[str, ...]) -> int:
       spamfilter forget < message.eml
       spamfilter forget ~/Maildir/.Lists
     """
-    from spamfilter.store.connection import MEMORY
-    from spamfilter.store.writer import open_writer
+    from spamfilter.store.writer import open_existing
     from spamfilter.training import bulk
     from spamfilter.training.trainer import Trainer
 
@@ -27,7 +24,7 @@ def command(paths: tuple[str, ...]) -> int:
     folders, problems = console.find_mail(paths, settings)
     sources = [source for folder in folders for source in folder.sources]
     with (
-        open_writer(settings.db if os.path.exists(settings.db) else MEMORY) as writer,
+        open_existing(settings.db) as writer,
         options.progress(len(sources), "Forgetting") as advance,
     ):
         trainer = Trainer(writer, settings.max_tokens)

@@ -31,20 +31,21 @@ def command(check: bool, as_json: bool) -> None:
       spamfilter status --check --json
     """
     from spamfilter.store.reader import Reader, count_tokens
+    from spamfilter.store.verification import verify
+
+    def inspect(model: Model) -> tuple[Model, int, tuple[dict[str, object], str], str | None]:
+        """All that damage could upset is done here, where the reader will name the cause."""
+        if check:
+            verify(reader.require_file(), reader.path)
+        tokens = count_tokens(reader.connection) if reader.connection else 0
+        trained = console.local_time(model.last_training) if model.last_training else None
+        return model, tokens, describe_prior(model), trained
 
     settings = options.load_settings()
     with closing(Reader(settings.db)) as reader:
-        if check:
-            from spamfilter.store import upkeep
-
-            upkeep.check(reader)
-        model, tokens = reader.read(
-            lambda model: (model, count_tokens(reader.connection) if reader.connection else 0)
-        )
+        model, tokens, (prior_facts, prior_text), trained = reader.read(inspect)
     size = os.path.getsize(settings.db) if os.path.exists(settings.db) else 0
     ham, spam = model.messages
-    prior_facts, prior_text = describe_prior(model)
-    trained = console.local_time(model.last_training) if model.last_training else None
     advice = _advice(model)
     if as_json:
         facts = {"path": settings.db, "size": size, "messages": {"ham": ham, "spam": spam}}

@@ -2,16 +2,18 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 import click
 
 from spamfilter.cli import console, options
-from spamfilter.errors import DataError, InputError, UsageError
+from spamfilter.errors import DataError, UsageError
 from spamfilter.terminal import printable
 
 if TYPE_CHECKING:
     from spamfilter.mailboxes import Folder
+    from spamfilter.store.writer import Writer
 
 _OUTCOMES = {
     "learned": "learned",
@@ -45,8 +47,6 @@ def command(spam: bool, ham: bool, dry_run: bool, fresh: bool, paths: tuple[str,
       spamfilter train --ham --dry-run archive.mbox
     """
     from spamfilter.classifier import shortfall
-    from spamfilter.store.connection import MEMORY
-    from spamfilter.store.writer import open_writer
     from spamfilter.training import bulk
     from spamfilter.training.trainer import Trainer
 
@@ -62,25 +62,43 @@ def command(spam: bool, ham: bool, dry_run: bool, fresh: bool, paths: tuple[str,
     if unknown and not total:
         raise UsageError(_cannot_tell(unknown[0]))
 
-    in_memory = fresh or ((dry_run or not total) and not os.path.exists(settings.db))
-    with open_writer(MEMORY if in_memory else settings.db) as writer:
-        trainer = Trainer(writer, settings.max_tokens, dry_run=dry_run)
+    with _open(settings.db, fresh=fresh, dry_run=dry_run, has_mail=total > 0) as writer:
+        trainer = Trainer(writer, settings.max_tokens)
         with options.progress(total, "Training") as advance:
             tallies = bulk.train(trainer, folders, settings.workers, problems, advance)
         _report(folders, tallies, len(problems), dry_run)
         status = console.report_problems(problems)
+        for name in unknown[:10]:
+            console.complain(_cannot_tell(name))
+        if not status and named & set(map(os.path.normpath, unknown)):
+            status = os.EX_USAGE
         if fresh and not dry_run:
-            from spamfilter.store.upkeep import replace
+            from spamfilter.store.rebuilding import replace
 
-            if status or not all(trainer.model.messages):
-                cause = "some mail could not be read" if status else "it needs both ham and spam"
-                raise (InputError if status else DataError)(f"the model is unchanged: {cause}")
+            if status:
+                console.complain("the model is unchanged: some mail could not be learned")
+                return status
+            if not all(trainer.model.messages):
+                raise DataError("the model is unchanged: it needs both ham and spam")
             replace(settings.db, writer)
         if reason := shortfall(trainer.model):
             click.echo(f"No verdicts yet: {reason}.")
-    for name in unknown[:10]:
-        console.complain(_cannot_tell(name))
-    return status or (os.EX_USAGE if named & set(map(os.path.normpath, unknown)) else os.EX_OK)
+    return status
+
+
+def _open(db: str, *, fresh: bool, dry_run: bool, has_mail: bool) -> AbstractContextManager[Writer]:
+    from spamfilter.store.connection import MEMORY
+    from spamfilter.store.writer import open_existing, open_scratch_copy, open_writer
+
+    if fresh:
+        from spamfilter.store.rebuilding import require_replaceable
+
+        if not dry_run:
+            require_replaceable(db)
+        return open_writer(MEMORY)
+    if dry_run:
+        return open_scratch_copy(db)
+    return open_writer(db) if has_mail else open_existing(db)
 
 
 def _cannot_tell(name: str) -> str:
@@ -92,12 +110,11 @@ def _cannot_tell(name: str) -> str:
 def _labelled(label: str, folders: list[Folder], named: set[str]) -> list[Folder]:
     """`--ham ~/Maildir` must not teach that the Junk and Trash inside it are ham."""
     left_out = ("skip", "spam") if label == "ham" else ("skip",)
-    meant = [f.label not in left_out or os.path.normpath(f.name) in named for f in folders]
-    everything = not any(meant)
-    return [
-        folder._replace(label=label if is_meant or everything else "skip")
-        for folder, is_meant in zip(folders, meant, strict=True)
-    ]
+
+    def is_meant(folder: Folder) -> bool:
+        return folder.label not in left_out or os.path.normpath(folder.name) in named
+
+    return [folder._replace(label=label if is_meant(folder) else "skip") for folder in folders]
 
 
 def _report(folders: list[Folder], tallies: list[Counter[str]], unreadable: int, dry: bool) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sqlite3
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -13,7 +14,8 @@ from spamfilter.bayes.model import LABELS, Model
 from spamfilter.errors import InputError
 from spamfilter.features.metadata import NAMES
 from spamfilter.features.tokenizer import FIELDS
-from spamfilter.store.connection import DamagedError, connect, explained, stored_format
+from spamfilter.store import faults
+from spamfilter.store.connection import connect, file_status, stored_format
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +26,9 @@ if TYPE_CHECKING:
 COUNTS = "ham_weight, spam_weight, ham_messages, spam_messages"
 # Writers do not block readers; this covers the instant in which the last one tidies up.
 _PATIENCE_SECONDS = 1.0
+_ATTEMPTS = 6
+_PAUSE_SECONDS = 0.002
+_UNLOCKED = "immutable=1"
 _BATCH = 32
 # Reading a token's row in bulk costs this much less than looking it up for a message.
 _TOKENS_PER_LOOKED_UP_MESSAGE = 600
@@ -47,7 +52,7 @@ def load_model(connection: sqlite3.Connection) -> Model:
         ],
         Measurements([[sums.get((label, name), EMPTY) for name in NAMES] for label in LABELS]),
     )
-    state = dict(connection.execute("SELECT name, value FROM state"))
+    state = read_state(connection)
     model.messages = [int(state.get(label, 0)) for label in LABELS]
     model.scale = state.get("scale", model.scale)
     model.offset = state.get("offset", model.offset)
@@ -57,6 +62,11 @@ def load_model(connection: sqlite3.Connection) -> Model:
     return model
 
 
+def read_state(connection: sqlite3.Connection) -> dict[str, float]:
+    rows = connection.execute("SELECT name, value FROM state WHERE value IS NOT NULL")
+    return {name: float(value) for name, value in rows}
+
+
 def _find_tokens(
     connection: sqlite3.Connection, field: str, tokens: list[str]
 ) -> dict[str, Counts]:
@@ -64,7 +74,7 @@ def _find_tokens(
     for start in range(0, len(tokens), _BATCH):
         batch = tokens[start : start + _BATCH]
         # Few distinct statements, so SQLite prepares each once.
-        batch += [""] * (-len(batch) % 8)
+        batch += batch[-1:] * (-len(batch) % 8)
         places = ",".join("?" * len(batch))
         query = f"SELECT token, {COUNTS} FROM tokens WHERE field = ? AND token IN ({places})"
         found |= {row[0]: row[1:] for row in connection.execute(query, [field, *batch])}
@@ -101,27 +111,31 @@ class Reader:
         self.path = path
         self.connection: sqlite3.Connection | None = None
         self._model = empty_model()
-        self._opened_as: object = None
+        self._opened_as: tuple[str, object] | None = None
         self._version: object = None
 
     def read(self, use: Callable[[Model], Result]) -> Result:
         """Call `use` with one consistent state of the model."""
-        attempts_left = 3
-        while True:
-            attempts_left -= 1
-            access = None
+        may_write = True
+        failure = None
+        for attempt in range(_ATTEMPTS):
             try:
-                access = self._access()
+                access = self._access(may_write)
                 result = self._read(use, access)
                 # Only a file that is read without locks can change underfoot.
-                if not attempts_left or access[0] != "immutable=1" or access == self._access():
+                if access[0] != _UNLOCKED or access == self._access(may_write):
                     return result
-            except (sqlite3.Error, OSError) as error:
+                failure = None
+            except (sqlite3.Error, OSError, faults.DamagedError, *faults.BAD_VALUE_ERRORS) as error:
+                with_locks = self._opened_as and self._opened_as[0] != _UNLOCKED
                 self.close()
-                if not attempts_left or access is None or access == self._access():
-                    raise explained(error, self.path) from error
-            except (TypeError, ValueError, ArithmeticError) as error:
-                raise DamagedError(self.path, "it holds impossible values") from error
+                failure = error
+                if faults.is_busy(error) or (with_locks and isinstance(error, faults.DamagedError)):
+                    break
+                # A writer may have been starting or ending, or the side files may not fit the disk.
+                may_write = False
+                time.sleep(attempt * _PAUSE_SECONDS)
+        raise faults.explained(failure, self.path) if failure else faults.locked(self.path)
 
     def require_file(self) -> sqlite3.Connection:
         """The connection, for use inside `read`, where a missing model is a fault."""
@@ -135,18 +149,19 @@ class Reader:
         self.connection = self._opened_as = self._version = None
         self._model = empty_model()
 
-    def _access(self) -> tuple[str, object]:
+    def _access(self, may_write: bool) -> tuple[str, object]:
         """How to open the file, and a mark that changes when it must be opened again."""
-        try:
-            status = os.stat(self.path)
-        except FileNotFoundError:
+        status = file_status(self.path)
+        if status is None:
             return "", None
-        if os.access(self.path, os.W_OK) and os.access(os.path.dirname(self.path), os.W_OK):
+        # SQLite's locks need side files, which it keeps beside the target of a link.
+        path = os.path.realpath(self.path) if os.path.islink(self.path) else self.path
+        if may_write and os.access(path, os.W_OK) and os.access(os.path.dirname(path), os.W_OK):
             return "mode=rw", status.st_ino
-        # SQLite reads a write-ahead-log database only if it finds the log or can create it.
-        if os.path.exists(f"{os.path.realpath(self.path)}-wal"):
+        log = file_status(f"{path}-wal")
+        if log and log.st_size and os.path.exists(f"{path}-shm"):
             return "mode=ro", status.st_ino
-        return "immutable=1", (status.st_ino, status.st_size, status.st_mtime_ns)
+        return _UNLOCKED, (status.st_ino, status.st_size, status.st_mtime_ns)
 
     def _read(self, use: Callable[[Model], Result], access: tuple[str, object]) -> Result:
         if access != self._opened_as:

@@ -6,17 +6,19 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from typing import NamedTuple
 
 from spamfilter.bayes.calibration import Observation
 from spamfilter.bayes.model import LABELS, Model
 from spamfilter.features.metadata import NAMES
 from spamfilter.features.tokenizer import FIELDS, VERSION
-from spamfilter.store import reader
-from spamfilter.store.connection import FORMAT, MEMORY, connect, explained, stored_format
+from spamfilter.store import faults, reader
+from spamfilter.store.connection import FORMAT, MEMORY, connect, stored_format
+from spamfilter.store.creation import create_private
+from spamfilter.store.locking import TURN_SECONDS, patiently
+from spamfilter.store.verification import verify
 
-PATIENCE_SECONDS = 120.0
 _PRUNE_TO = 0.8  # Of the cap, which leaves new tokens room to prove themselves.
 
 
@@ -24,7 +26,7 @@ class Record(NamedTuple):
     """What is kept of a learned message."""
 
     label: int
-    weight: int
+    weight: int  # What can be taken back.
     score: float | None  # Before it was learned; None where that is no use to calibration.
     mix: float  # The share of spam in the messages learned just before it.
     fingerprint: int  # Of a file that held it, which need not be read again.
@@ -34,50 +36,76 @@ class Record(NamedTuple):
 def open_writer(path: str) -> Iterator[Writer]:
     """Open the model at `path`, or `MEMORY`, creating it if need be."""
     try:
-        if path != MEMORY and not os.path.exists(path):
-            os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-            os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
-        connection = connect(path, "mode=rw", PATIENCE_SECONDS)
+        if path != MEMORY:
+            create_private(path)
+        connection = connect(path, "mode=rw", TURN_SECONDS)
+    except (sqlite3.Error, OSError) as error:
+        raise faults.explained(error, path) from error
+    with _writing(connection, path) as writer:
+        yield writer
+
+
+@contextmanager
+def open_scratch_copy(path: str) -> Iterator[Writer]:
+    """A copy in memory of the model at `path`, which is only read, and need not exist."""
+    copy = connect(MEMORY, "", 0)
+
+    def fill(_: Model) -> None:
+        if original.connection:
+            original.connection.backup(copy)
+
+    with closing(reader.Reader(path)) as original:
+        original.read(fill)
+    with _writing(copy, path) as writer:
+        yield writer
+
+
+def open_existing(path: str) -> AbstractContextManager[Writer]:
+    """For work that is not worth creating a model for: a missing one stays missing."""
+    return open_writer(path) if os.path.exists(path) else open_scratch_copy(path)
+
+
+@contextmanager
+def _writing(connection: sqlite3.Connection, path: str) -> Iterator[Writer]:
+    with closing(connection):
         try:
-            yield Writer(connection, path)
-        finally:
-            connection.close()
-    except sqlite3.Error as error:
-        raise explained(error, path) from error
-    except OSError as error:
-        if error.filename is None:
-            raise
-        raise explained(error, path) from error
+            try:
+                yield Writer(connection, path)
+            except faults.BAD_VALUE_ERRORS:
+                verify(connection, path)  # Blame the file only if it is to blame.
+                raise
+        # SQLite's complaint about a damaged schema quotes it, and may not be UTF-8.
+        except (sqlite3.Error, UnicodeDecodeError) as error:
+            raise faults.explained(error, path) from error
 
 
 class Writer:
     def __init__(self, connection: sqlite3.Connection, path: str) -> None:
         self.connection = connection
+        self._path = path
         self._seen_version: object = None
-        found_format = stored_format(connection, path)
-        if found_format == 0 and path != MEMORY:
-            os.chmod(path, 0o600)
-        self._use_write_ahead_log()
-        connection.execute("PRAGMA synchronous = NORMAL")
-        connection.execute("PRAGMA cache_size = -32768")
-        connection.execute("PRAGMA journal_size_limit = 0")
-        if found_format < FORMAT:
-            from spamfilter.store.schema import migrate
+        patiently(self._prepare)
 
-            with self.transaction():
-                migrate(connection, stored_format(connection, path))
+    def _prepare(self) -> None:
+        execute = self.connection.execute
+        stored_format(self.connection, self._path)  # Anyone else's file is refused untouched.
+        execute("PRAGMA journal_mode = WAL")  # With a write-ahead log, readers never wait.
+        execute("PRAGMA synchronous = NORMAL")
+        # Otherwise the last to close the file empties the log into it, and shuts readers out.
+        execute("PRAGMA wal_autocheckpoint = 1")
+        execute("PRAGMA journal_size_limit = 0")
+        execute("PRAGMA cache_size = -32768")
+        execute("PRAGMA temp_store = MEMORY")
+        if stored_format(self.connection, self._path) < FORMAT:
+            self._migrate()
 
-    def _use_write_ahead_log(self) -> None:
-        """With it readers never wait. SQLite does not itself wait for the lock to switch it on."""
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while True:
-            try:
-                self.connection.execute("PRAGMA journal_mode = WAL")
-                return
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.02)
+    def _migrate(self) -> None:
+        with self.transaction():
+            # Of many that start at once, only the first pays for this slow import.
+            if (found_format := stored_format(self.connection, self._path)) < FORMAT:
+                from spamfilter.store.schema import migrate
+
+                migrate(self.connection, found_format)
 
     def begin_reading(self) -> bool:
         """Hold one state of the file, with no lock. True if it is not the one last seen."""
@@ -88,8 +116,8 @@ class Writer:
     def transaction(self) -> Iterator[bool]:
         """Take the write lock. Gives True if others have changed the file meanwhile."""
         self.connection.rollback()
-        self.connection.execute("BEGIN IMMEDIATE")
         with self.connection:
+            patiently(lambda: self.connection.execute("BEGIN IMMEDIATE"))
             yield self._changed()
 
     def _changed(self) -> bool:
@@ -98,9 +126,11 @@ class Writer:
         return bool(before != self._seen_version)
 
     def record(self, identity: bytes) -> Record | None:
+        """What another tokenizer made of a message is unknown, so none of it can be taken back."""
         row = self.connection.execute(
-            "SELECT label = 'spam', weight, score, mix, fingerprint FROM messages WHERE identity = ?",
-            [identity],
+            "SELECT label = 'spam', weight * (tokenizer = ?), score, mix, fingerprint"
+            " FROM messages WHERE identity = ?",
+            [VERSION, identity],
         ).fetchone()
         return Record(*row) if row else None
 

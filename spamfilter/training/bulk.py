@@ -52,14 +52,14 @@ def train(
     progress(sum(tally[KNOWN] for tally in run.tallies))
     trainer.expect(len(jobs))
     moved = []
-    readings = read_all([job.source for job in jobs], workers, problems, run.known)
+    readings = _read_all([job.source for job in jobs], workers, problems, run.known)
     for job, reading in zip(jobs, readings, strict=True):
         if reading and not run.take(job, *reading, may_relabel=False):
             moved.append(job)
         progress(1)
     # Relabelling waits until all is seen, as a message with a copy in a spam folder stays spam.
     moved.sort(key=lambda job: job.label != SPAM)
-    readings = read_all([job.source for job in moved], workers, problems)
+    readings = _read_all([job.source for job in moved], workers, problems)
     for job, reading in zip(moved, readings, strict=True):
         if reading:
             run.take(job, *reading, may_relabel=True)
@@ -77,15 +77,15 @@ def forget(
     """How many messages were forgotten (True), and how many had never been learned."""
     tally: Counter[bool] = Counter()
     trainer.expect(len(sources))
-    for identity, features in filter(None, read_all(sources, workers, problems)):
-        if features:
-            tally[trainer.forget(identity, unpack(features))] += 1
+    for reading in _read_all(sources, workers, problems):
+        if reading and reading[1]:
+            tally[trainer.forget(reading[0], unpack(reading[1]))] += 1
         progress(1)
     trainer.commit()
     return tally
 
 
-def read_all(
+def _read_all(
     sources: Sequence[Source], workers: int, problems: list[str], known: Container[bytes] = ()
 ) -> Iterator[Reading | None]:
     def analyse(envelopes: list[Envelope]) -> list[Reading]:

@@ -20,10 +20,9 @@ _MAX_PENDING_TOKENS = 600_000
 
 
 class Trainer:
-    def __init__(self, writer: Writer, max_tokens: int, *, dry_run: bool = False) -> None:
+    def __init__(self, writer: Writer, max_tokens: int) -> None:
         self.writer = writer
         self._max_tokens = max_tokens
-        self._dry_run = dry_run
         self._expected_messages = 0
         self._pending: dict[bytes, Record | None] = {}
         self._pending_features: dict[bytes, PackedFeatures] = {}
@@ -72,13 +71,10 @@ class Trainer:
     def note_file(self, identity: bytes, fingerprint: int) -> None:
         self._fingerprints[identity] = fingerprint
 
-    def commit(self) -> None:
-        """Write what is pending, and refit the calibration."""
-        if self._dry_run:
-            self._pending_features.clear()
-            return
+    def commit(self) -> int:
+        """Write what is pending. Gives the number of messages, less those that others did first."""
         if not self._pending and not self._fingerprints:
-            return
+            return 0
         pruned = False
         with self.writer.transaction() as changed_by_others:
             if changed_by_others:
@@ -92,9 +88,11 @@ class Trainer:
             self.writer.save_fingerprints(self._fingerprints)
         if self._stored_identities is not None:
             self._stored_identities.update(self._pending)
+        written = len(self._pending)
         self._pending, self._pending_features, self._fingerprints = {}, {}, {}
         if self.writer.begin_reading() or pruned:
             self._load()
+        return written
 
     def _load(self) -> None:
         self.model = reader.load_model(self.writer.connection)
@@ -111,6 +109,7 @@ class Trainer:
         self._pending.pop(identity, None)  # The order of the records is the order of learning.
         self._pending[identity] = new
         self._pending_features[identity] = features.packed()
+        self._fingerprints.pop(identity, None)  # That file had the old label.
 
     def _redo_pending(self) -> None:
         """Apply this run's changes, with the weights they have, to what others have written."""
@@ -124,9 +123,11 @@ class Trainer:
                 self._add(identity, features, new)
 
     def _commit_if_due(self) -> None:
-        waiting = len(self._pending_features)
+        """The file never shrinks, so a small cap needs small commits, each of them pruned."""
+        waiting = len(self._pending)
         if waiting >= _MAX_PENDING_MESSAGES or (
             waiting % 64 == 0
-            and sum(len(field.changed) for field in self.model.fields) > _MAX_PENDING_TOKENS
+            and sum(len(field.changed) for field in self.model.fields)
+            > min(_MAX_PENDING_TOKENS, self._max_tokens)
         ):
             self.commit()
