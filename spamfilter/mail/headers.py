@@ -12,7 +12,8 @@ _LONGEST_LINE = 1000
 # Repeated groups are written `(?>...)*+`: before Python 3.11.5, `(?:...)*+` could match too much.
 _NAME = rb"[!-9;-~]{1,100}+:(?!//)"
 # A few stray lines, as left by broken folding, do not end the header if a field follows them.
-_BLOCK = re.compile(rb"(?>(?:.++\n){0,3}?" + _NAME + rb".*+\n?(?>[ \t].*+\n?)*+)*+")
+# A MIME boundary does.
+_BLOCK = re.compile(rb"(?>(?:(?!--).++\n){0,3}?" + _NAME + rb".*+\n?(?>[ \t].*+\n?)*+)*+")
 _START = re.compile(_NAME)
 _FIELD = re.compile(r"^([!-9;-~]{1,100}+):[ \t]*+(.*+(?>\n[ \t].*+)*+)", re.MULTILINE)
 _ENCODED_WORD = r"=\?([^?\s*]++)[^?\s]*+\?([bBqQ])\?([^?]*+)\?="

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # Once this much text is in hand, later parts add nothing to the features.
 _ENOUGH_CHARACTERS = 20_000
+_ENOUGH_WORDS = 50
 MAX_TEXT_BYTES = 2 * mime.MAX_PART_BYTES
 # Joiners, direction marks, fillers, variation selectors, tags, and lines under or through letters.
 _INVISIBLE = (
@@ -37,7 +38,6 @@ class Message:
         self.html = ""
         self.hidden_text = ""
         self._text_room = MAX_TEXT_BYTES
-        self._characters = 0
         self._html_reader: HtmlReader | None = None
         self.text = self._read(root)
         self.subject = _without_invisible(envelope.subject)
@@ -49,13 +49,16 @@ class Message:
             # Clients show the last form that they can; spam puts decoy prose in the others.
             forms = reversed(sorted(part.children, key=_is_for_reading))  # noqa: C413
             return next((text for form in forms if (text := self._read(form)).strip()), "")
-        return "".join([f"{self._read(child)}\n" for child in part.children if self._wants_text()])
-
-    def _wants_text(self) -> bool:
-        return self._text_room > 0 and self._characters < _ENOUGH_CHARACTERS
+        text, words = "", 0
+        for child in part.children:
+            if len(text) < _ENOUGH_CHARACTERS or words < _ENOUGH_WORDS:
+                more = self._read(child)
+                words += len(more.split(None, _ENOUGH_WORDS))
+                text += f"{more}\n"
+        return text
 
     def _read_text(self, part: mime.Part) -> str:
-        if not self._wants_text() or part.start == part.end:
+        if self._text_room <= 0 or part.start == part.end:
             return ""
         self._text_room -= min(part.end - part.start, mime.MAX_PART_BYTES)
         text = part.text()
@@ -63,9 +66,7 @@ class Message:
             visible = self._read_html(text)
             # Where HTML was only our guess, a client would at least show the source.
             text = visible if part.content_type or visible.strip() else text
-        text = _without_invisible(text)
-        self._characters += len(text.strip())
-        return text
+        return _without_invisible(text)
 
     def _read_html(self, source: str) -> str:
         from spamfilter.mail.html import HtmlReader  # Plain mail is spared the parser's start-up.

@@ -82,6 +82,8 @@ def _built_in_role(inherited: str, level: str) -> str:
 
 
 def _levels(name: str) -> list[str]:
+    # In an ASCII locale, a UTF-8 name arrives as escaped bytes.
+    name = name.encode(errors="surrogateescape").decode(errors="replace")
     name = _MODIFIED_UTF7.sub(_decode_utf7, name).replace("&-", "&")
     name = unicodedata.normalize("NFC", name).casefold().removesuffix(".sbd")
     levels = [name] if _ACCOUNT.fullmatch(name) else name.replace("/", ".").split(".")

@@ -79,6 +79,8 @@ def test_one_field_does_not_spoil_another(other):
         ("base64", BASE64),
         ("BASE64", BASE64.replace(b"\n", b"")),
         ("base64", BASE64.replace(b"=", b"")),
+        ("base64", BASE64[:8] + b"\n.....\n" + BASE64[8:]),
+        ("base64", BASE64.replace(b"\n", b"\n\n ")),
         ("base64", BASE64 + b"-- \nTo leave this list, write to us\n"),
         ("base64", BASE64.replace(b"=", b"") + b"_____\nThe garden list\n"),
         ("Quoted-Printable", quopri.encodestring(FRENCH.encode())),

@@ -23,7 +23,7 @@ PADDED = {
     "tags in an earlier part": lambda: multipart(html("<p>" * 5000), html("<p>Cheap watches")),
     "blank parts": lambda: multipart(*[part(" "), html("<p>")] * 200, OFFER),
     "too many parts": lambda: multipart(*[b""] * (mime.MAX_PARTS + 9), b"\nCheap watches"),
-    "white space": lambda: multipart(part(" " * 50_000), OFFER),
+    "white space": lambda: multipart(part("." + " " * 50_000 + "."), OFFER),
     "invisible characters": lambda: multipart(part("\u200b\U000e0020" * 20_000), OFFER),
     "near boundaries": lambda: HEAD + MIXED + b"--bb\n" * 5000 + b"--b\n" + OFFER,
     "nesting": lambda: nested(mime.MAX_DEPTH, OFFER),

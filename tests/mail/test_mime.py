@@ -27,6 +27,9 @@ def alternative(*forms):
         multipart(TEXT).replace(b"--b\n", b"--b \t\n"),
         multipart(TEXT).replace(b"\n\n--b", b"\n\nPreamble\n--b") + b"Epilogue\n",
         multipart(multipart(TEXT).replace(b"=b", b"=bb").replace(b"--b", b"--bb"), PICTURE),
+        multipart(part(base64.b64encode(b"Lunch at noon"), encoding="base64")).replace(
+            b"\n\n--b", b"\n--b", 1
+        ),
         HEAD + MIXED + b"Lunch at noon\n",
         alternative(part("Decoy prose"), html("Lunch at noon")),
         alternative(TEXT, html("<img src=map.png>")),
@@ -35,7 +38,7 @@ def alternative(*forms):
         b"Subject: Hello\nLunch at noon",
         b"Subject: Hello\nthere\nTo: ben@example.org\n\nLunch at noon",
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_the_text_is_found(raw):
     assert words(raw) == ["Lunch", "at", "noon"]
