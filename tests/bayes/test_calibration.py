@@ -1,0 +1,57 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spamfilter.bayes import calibration, prior
+from spamfilter.bayes.odds import logit, sigmoid
+
+
+def log_ratio(chance, label):
+    """Normal with variance twice its mean, which makes it a true log likelihood ratio."""
+    return chance.gauss(4 if label else -4, 8**0.5)
+
+
+@pytest.mark.parametrize("share", [0.15, 0.5, 0.85])
+def test_the_fit_finds_scale_and_offset_whatever_the_mix(share):
+    chance = random.Random(0)
+    labels = [int(chance.random() < share) for _ in range(20_000)]
+    seen = [(label, (log_ratio(chance, label) + 1) / 2, share) for label in labels]
+    assert calibration.fit(seen) == pytest.approx((2, -1), abs=0.15)
+
+
+def test_a_few_messages_barely_move_the_default():
+    scale, offset = calibration.fit([(0, -1.0, 0.5), (1, 1.0, 0.5)] * 3)
+    assert calibration.DEFAULT[0] < scale < calibration.DEFAULT[0] + 0.3
+    assert offset == pytest.approx(0)
+    assert calibration.fit([(1, 5.0, 0.5)] * 100) == calibration.DEFAULT
+
+
+@given(st.lists(st.tuples(st.integers(0, 1), st.floats(-25, 25), st.floats(0, 1))))
+def test_no_history_reverses_the_ranking(observations):
+    scale, offset = calibration.fit(observations)
+    assert 0 < scale <= 4
+    assert abs(offset) < 30
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.9])
+def test_the_spam_share_is_found_without_labels(share):
+    chance = random.Random(1)
+    ratios = [log_ratio(chance, number < 3000 * share) for number in range(3000)]
+    assert prior.estimate(ratios) == pytest.approx(share, abs=0.02)
+
+
+def test_the_estimate_survives_certainty():
+    assert prior.estimate([900.0] * 3 + [-900.0]) == pytest.approx(0.75)
+    assert prior.estimate([-900.0]) == pytest.approx(0, abs=1e-5)
+
+
+def test_the_training_prior_is_bounded():
+    shares = [prior.from_training(*sizes) for sizes in ((0, 0), (60, 40), (999, 1), (0, 5))]
+    assert shares == [0.5, 0.4, 0.2, 0.8]
+
+
+@given(st.floats(-15, 15))
+def test_logit_inverts_sigmoid(log_odds):
+    assert logit(sigmoid(log_odds)) == pytest.approx(log_odds, abs=1e-6)

@@ -1,0 +1,78 @@
+import tomllib
+
+import pytest
+
+from spamfilter import config
+from spamfilter.errors import ConfigError
+from tests.support import ROOT, run
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return str(path)
+
+
+def test_the_documented_settings_are_the_defaults():
+    assert tomllib.loads((ROOT / "config.toml").read_text()) == config.DEFAULTS
+    assert list(config.Settings.__annotations__) == list(config.DEFAULTS)
+
+
+def test_each_way_of_naming_the_model_wins_over_the_next(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert config.load().db == f"{tmp_path}/.local/share/spamfilter/model.db"
+    monkeypatch.setenv("XDG_DATA_HOME", "/data")
+    assert config.load().db == "/data/spamfilter/model.db"
+    write(tmp_path / ".config/spamfilter/config.toml", 'db = "beside.db"')
+    assert config.load().db == f"{tmp_path}/.config/spamfilter/beside.db"
+    monkeypatch.setenv("SPAMFILTER_DB", "~/environment.db")
+    assert config.load().db == f"{tmp_path}/environment.db"
+    assert config.load("/given.db").db == "/given.db"
+
+
+def test_each_way_of_naming_the_settings_wins_over_the_next(tmp_path, monkeypatch):
+    write(tmp_path / "spamfilter/config.toml", "workers = 1")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    assert config.load().workers == 1
+    monkeypatch.setenv("SPAMFILTER_CONFIG", write(tmp_path / "two", "workers = 2"))
+    assert config.load().workers == 2
+    assert config.load(None, write(tmp_path / "three", "workers = 3")).workers == 3
+
+
+def test_the_working_directory_is_never_read(tmp_path, monkeypatch):
+    for name in ("config.toml", "spamfilter/config.toml"):
+        write(tmp_path / name, "workers = 7")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CONFIG_HOME", ".")
+    assert config.load().workers == 0
+
+
+def test_a_file_saved_on_windows_reads_the_same(tmp_path):
+    (tmp_path / "c").write_bytes('\ufeffspam_folders = ["Müll"]\r\nworkers = 3\r\n'.encode())
+    settings = config.load(None, str(tmp_path / "c"))
+    assert (settings.spam_folders, settings.workers) == (["Müll"], 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("spam_cutof = 0.9", "'spam_cutof'; did you mean spam_cutoff"),
+        ("colour = 1", "the settings are db, spam_cutoff"),
+        ("[filter]\nworkers = 1", r"section \[filter\]; remove"),
+        ("spam_cutoff = 98", "spam_cutoff is 98; make it a number between 0 and 1"),
+        ("spam_cutoff = nan", "between 0 and 1"),
+        ("spam_cutoff = 0,9", "line 1.*write settings like"),
+        ("spam_cutoff = 0.1", "ham_cutoff .* is above spam_cutoff"),
+        ('spam_folders = "Junk"', "make it a list"),
+        ("workers = true", "whole number"),
+        ("max_tokens = 5", "from 1000 up"),
+        ("db = 3", "a path in quotes"),
+    ],
+)
+def test_a_bad_setting_is_named_with_the_fix(tmp_path, text, message):
+    with pytest.raises(ConfigError, match=message):
+        config.load(None, write(tmp_path / "c", text))
+
+
+def test_a_named_file_must_exist(tmp_path):
+    assert b"No such file" in run("status", "--config", tmp_path / "none", status=78).stderr

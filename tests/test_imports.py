@@ -1,0 +1,81 @@
+import ast
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import COMMAND, ROOT, mail
+
+# A module may import only those before it. docs/architecture.md shows the same order.
+LAYERS = [
+    *("errors", "terminal", "config", "parallel", "mail", "mailboxes", "features", "bayes"),
+    *("store", "classifier", "explanation", "vocabulary", "reading", "sorting", "waves"),
+    *("training", "delivery", "api", "estimators", "evaluation", "server", "recipes", "cli"),
+    *("__main__", "__init__"),
+]
+SOURCES = sorted((ROOT / "spamfilter").rglob("*.py"))
+HEAVY = {"click", "numpy", "scipy", "sklearn", "sqlite_utils", "email", "dataclasses", "pathlib"}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def layer(path):
+    return path.relative_to(ROOT / "spamfilter").parts[0].removesuffix(".py")
+
+
+def own_imports(path):
+    names = {name.split(".")[1] for name in imports(path) if name.startswith("spamfilter.")}
+    return names - {"__version__"}
+
+
+def test_imports_go_one_way():
+    backwards = [
+        (str(path.relative_to(ROOT)), name)
+        for path in SOURCES
+        for name in own_imports(path)
+        if LAYERS.index(name) > LAYERS.index(layer(path))
+    ]
+    assert backwards == []
+
+
+def test_the_formulas_know_nothing_of_mail_or_files():
+    paths = [path for path in SOURCES if layer(path) == "bayes"]
+    assert set().union(*map(own_imports, paths)) == {"bayes"}
+
+
+def test_only_the_store_runs_sql():
+    assert {layer(path) for path in SOURCES if ".execute" in path.read_text()} == {"store"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "body", "also_barred"),
+    [
+        (["filter"], "plain", {"typing", "selectolax", "hashlib", "tomllib", "json"}),
+        (["filter"], "<html><p>marked up", {"typing", "hashlib", "tomllib", "json"}),
+        (["classify"], "<html><p>marked up", {"hashlib", "pickle", "tempfile"}),
+        (["classify", "--json"], "plain", {"selectolax"}),
+    ],
+)
+def test_one_message_loads_nothing_heavy(model, arguments, body, also_barred):
+    loaded = loaded_by([COMMAND, *arguments], mail(body)) - loaded_by(["-c", "pass"])
+    assert "sqlite3" in loaded
+    assert loaded & (HEAVY | also_barred) == set()
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["train", "--spam"], ["status"], ["explain"]])
+def test_everyday_commands_load_no_large_library(model, arguments):
+    loaded = loaded_by([COMMAND, *arguments], mail())
+    assert "click" in loaded
+    assert loaded & {"numpy", "scipy", "sklearn", "sqlite_utils"} == set()
+
+
+def loaded_by(arguments, stdin=b""):
+    command = [sys.executable, "-X", "importtime", *arguments]
+    log = subprocess.run(command, input=stdin, capture_output=True, check=True).stderr.decode()
+    return {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}

@@ -1,0 +1,69 @@
+"""The whole product on the SpamAssassin public corpus."""
+
+import json
+import re
+import subprocess
+import tarfile
+from collections import Counter
+
+import pytest
+
+from benchmarks import trained_once
+from benchmarks.common import Corpus, misranked, read, write_maildir
+from tests.support import COMMAND, ROOT, program, run, shared
+
+DELIVERIES = 200
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("real")
+    with tarfile.open(shared("data/spamassassin.tar.xz")) as archive:
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)
+        archive.extractall(folder)
+    return Corpus(folder / "spamassassin")
+
+
+def test_accuracy_with_feedback(corpus, tmp_path):
+    run("evaluate", corpus.folder / "index", "--scores", tmp_path / "scores")
+    lines = [json.loads(line) for line in (tmp_path / "scores").read_text().splitlines()]
+    judged = Counter((line["label"], line["verdict"]) for line in lines if "reason" not in line)
+    assert misranked(corpus.examples, [line["log_odds"] for line in lines]) <= 0.080
+    assert judged["ham", "spam"] <= 9
+    # The corpus opens with 639 spam before its tenth ham, and those get no verdict.
+    assert judged["spam", "ham"] + judged["spam", "unsure"] <= 150
+
+
+def test_trained_once_it_misranks_half_as_much_as_bogofilter(corpus):
+    program("bogofilter")
+    training, later = corpus.halves()
+    ours, theirs = (
+        misranked(later, score(training, later))
+        for score in (trained_once.ours, trained_once.theirs)
+    )
+    assert ours <= theirs / 2
+
+
+def test_procmail_sorts_unseen_mail_with_the_readme_recipe(corpus, tmp_path):
+    db, target = tmp_path / "model.db", write_maildir(tmp_path / "Maildir", [])
+    learned = [(one.label, read(one)) for one in corpus.examples[::2]]
+    run("train", write_maildir(tmp_path / "old", learned), "--db", db)
+    recipe = re.search(r"```procmail\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    recipe = recipe.replace("/home/you/.local/bin/spamfilter", COMMAND)
+    recipe = recipe.replace("/home/you/.local/share/spamfilter/model.db", str(db))
+    (tmp_path / "rc").write_text(recipe.replace("/home/you", str(tmp_path)))
+    unseen = corpus.examples[1::2]
+    placed = Counter()
+    for example in unseen[:: len(unseen) // DELIVERIES][:DELIVERIES]:
+        raw = read(example)
+        subprocess.run([program("procmail"), "-m", tmp_path / "rc"], input=raw, check=True)
+        (delivered,) = target.glob("**/new/*")
+        header, _, rest = delivered.read_bytes().partition(b"\n")
+        assert header.startswith(b"X-Spamfilter: ")
+        # procmail drops the mbox line when it writes to a Maildir.
+        assert rest == re.sub(rb"\AFrom .*\n", b"", raw)
+        placed[example.label, ".Junk" in delivered.parts] += 1
+        delivered.unlink()
+    assert placed.total() == DELIVERIES
+    assert placed[0, True] <= 1
+    assert placed[1, True] >= 5 * placed[1, False]
