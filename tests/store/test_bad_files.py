@@ -156,7 +156,9 @@ def test_damage_that_a_worker_meets_is_named(tmp_path, trained):
     spoil_table(trained, "tokens")
     (tmp_path / "config.toml").write_text("workers = 2")
     classify = ["classify", maildir(tmp_path / "many", 50), "--config", tmp_path / "config.toml"]
-    assert_refused(trained, [classify], "is damaged")
+    status, output = attempt(*classify, "--db", trained)
+    assert status == os.EX_DATAERR
+    assert "is damaged" in output
 
 
 @pytest.mark.parametrize(("make", "cause"), [(os.mkfifo, "not a plain file"), (os.mkdir, "folder")])

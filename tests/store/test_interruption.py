@@ -9,6 +9,7 @@ from itertools import count
 
 import pytest
 
+from spamfilter import parallel
 from spamfilter.store import locking
 from spamfilter.training import trainer
 from tests.store.generated import maildir
@@ -114,6 +115,7 @@ def test_stopped_bulk_run_keeps_its_commits_and_leaves_no_worker(stop, tmp_path,
             paused.touch()
             wait_until(lambda: False)
 
+        parallel._PIPE_BYTES = 4096  # So the workers are still at work.
         trainer._MAX_PENDING_MESSAGES = 100
         trainer.Trainer.commit = commit_and_pause
 

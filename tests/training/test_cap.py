@@ -1,35 +1,28 @@
-import pytest
-
 from tests.store.generated import maildir
-from tests.store.models import checked, filtered
+from tests.store.models import checked, filtered, query
 from tests.store.processes import succeed
 
 CAP = 10_000
-WORDS = 150
+WORDS = 150  # That only one message has.
+BYTES_PER_TOKEN = 120  # Of the cap: room for the tokens kept, and for those of one commit.
 
 
-@pytest.fixture
-def train(db, tmp_path):
+def test_cap_holds_on_ten_times_as_many_words(db, tmp_path):
     (tmp_path / "config.toml").write_text(f"max_tokens = {CAP}")
+    mail = maildir(tmp_path / "Maildir", 400, unique_words=WORDS)
 
-    def train_on(each, first):
-        """Every message is learned with the wrong label first, so that none is too easy to keep."""
-        mail = maildir(tmp_path / f"Maildir{first}", each, first, unique_words=WORDS)
-        for paths in (["--ham", mail / ".Junk"], ["--spam", mail / "cur"], [mail]):
-            succeed("train", *paths, "--db", db, "--config", tmp_path / "config.toml")
-            status = checked(db)
-            assert status["tokens"] <= CAP
-            assert status["size"] < 120 * CAP
-        return status
+    def train(*arguments):
+        succeed("train", *arguments, "--db", db, "--config", tmp_path / "config.toml")
+        status = checked(db)
+        assert CAP // 2 < status["tokens"] <= CAP
+        assert status["size"] < BYTES_PER_TOKEN * CAP
 
-    return train_on
-
-
-@pytest.mark.parametrize("runs", [1, 5])
-def test_cap_holds_on_ten_times_as_many_words(runs, train, db):
-    each = 10 * CAP // WORDS // 2 // runs + 1
-    for run in range(runs):
-        status = train(each, run * each)
-    assert status["messages"] == {"ham": each * runs, "spam": each * runs}
-    assert status["tokens"] > CAP // 2
+    # Trained one class at a time, no message is so easy that its words are passed over.
+    train("--ham", mail)
+    train("--spam", mail / ".Junk")
+    ((weighed,),) = query(db, "SELECT count(*) FROM messages WHERE weight")
+    assert weighed * WORDS >= 10 * CAP
     assert not filtered(db).startswith("ham")
+    assert query(db, "SELECT spam_messages FROM tokens WHERE token = 'casino' AND field = 'body'")
+    succeed("forget", mail, "--db", db)
+    assert checked(db)["tokens"] == 0
