@@ -12,8 +12,8 @@ from spamfilter.bayes.model import LABELS
 from spamfilter.classifier import Verdict
 from spamfilter.features.vectorizer import extract
 from spamfilter.mail.envelope import Envelope
+from spamfilter.store.opening import open_existing, open_writer
 from spamfilter.store.reader import Reader
-from spamfilter.store.writer import open_existing, open_writer
 from spamfilter.training.trainer import KNOWN, Trainer
 
 Path = str | os.PathLike[str]

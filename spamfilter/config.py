@@ -46,7 +46,8 @@ def load(db: str | None = None, config: str | None = None) -> Settings:
         file = usual_file
     settings = _read(_absolute(file)) if file else Settings()
     if settings.file and settings.db:
-        settings.db = os.path.join(os.path.dirname(settings.file), os.path.expanduser(settings.db))
+        name = os.fsdecode(settings.db.encode())  # The file is UTF-8 in any locale.
+        settings.db = os.path.join(os.path.dirname(settings.file), os.path.expanduser(name))
     usual_db = _xdg_path("XDG_DATA_HOME", "~/.local/share", "model.db")
     settings.db = _absolute(db or os.environ.get("SPAMFILTER_DB") or settings.db or usual_db)
     return settings

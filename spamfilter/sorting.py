@@ -12,7 +12,8 @@ from spamfilter.features.vectorizer import extract_all
 from spamfilter.mail.envelope import Envelope
 from spamfilter.mailboxes import Source
 from spamfilter.reading import analyse_all
-from spamfilter.store.reader import Reader, preload
+from spamfilter.store.loading import preload
+from spamfilter.store.reader import Reader
 
 
 def classify_all(

@@ -10,7 +10,7 @@ from spamfilter.bayes.field import UNSEEN, Counts, Field
 from spamfilter.bayes.model import HAM, SPAM, Model
 from spamfilter.features import words
 from spamfilter.features.tokenizer import FIELDS
-from spamfilter.store.reader import common_tokens
+from spamfilter.store.loading import common_tokens
 
 
 class Entry(NamedTuple):

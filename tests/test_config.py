@@ -1,3 +1,5 @@
+import os
+import shutil
 import tomllib
 
 import pytest
@@ -76,3 +78,12 @@ def test_a_bad_setting_is_named_with_the_fix(tmp_path, text, message):
 
 def test_a_named_file_must_exist(tmp_path):
     assert b"No such file" in run("status", "--config", tmp_path / "none", status=78).stderr
+
+
+def test_a_path_in_the_settings_does_not_depend_on_the_locale(corpus_model, tmp_path):
+    shutil.copy(corpus_model, tmp_path / "modèle.db")
+    (tmp_path / "c").write_bytes('db = "modèle.db"'.encode())
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    output = run("status", "--config", tmp_path / "c", env=ascii_only).stdout.decode()
+    assert "/modèle.db" in output
+    assert "64 ham" in output

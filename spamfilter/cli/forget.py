@@ -16,7 +16,7 @@ def command(paths: tuple[str, ...]) -> int:
       spamfilter forget < message.eml
       spamfilter forget ~/Maildir/.Lists
     """
-    from spamfilter.store.writer import open_existing
+    from spamfilter.store.opening import open_existing
     from spamfilter.training import bulk
     from spamfilter.training.trainer import Trainer
 

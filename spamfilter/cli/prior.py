@@ -156,7 +156,7 @@ def _show(settings: Settings, as_json: bool = False) -> None:
 
 
 def _choose(settings: Settings, share: float | None, seconds: float) -> None:
-    from spamfilter.store.writer import open_writer
+    from spamfilter.store.opening import open_writer
 
     with open_writer(settings.db) as writer:
         writer.choose_prior(share, time.time() + seconds if share else 0.0)

@@ -30,7 +30,8 @@ def command(check: bool, as_json: bool) -> None:
       spamfilter status
       spamfilter status --check --json
     """
-    from spamfilter.store.reader import Reader, count_tokens
+    from spamfilter.store.loading import count_tokens
+    from spamfilter.store.reader import Reader
     from spamfilter.store.verification import verify
 
     def inspect(model: Model) -> tuple[Model, int, tuple[dict[str, object], str], str | None]:

@@ -88,7 +88,7 @@ def command(spam: bool, ham: bool, dry_run: bool, fresh: bool, paths: tuple[str,
 
 def _open(db: str, *, fresh: bool, dry_run: bool, has_mail: bool) -> AbstractContextManager[Writer]:
     from spamfilter.store.connection import MEMORY
-    from spamfilter.store.writer import open_existing, open_scratch_copy, open_writer
+    from spamfilter.store.opening import open_existing, open_scratch_copy, open_writer
 
     if fresh:
         from spamfilter.store.rebuilding import require_replaceable

@@ -14,8 +14,8 @@ from spamfilter.mail.envelope import Envelope
 from spamfilter.mailboxes import Folder
 from spamfilter.reading import analyse_all
 from spamfilter.store.connection import MEMORY
-from spamfilter.store.reader import load_model, preload
-from spamfilter.store.writer import open_writer
+from spamfilter.store.loading import load_model, preload
+from spamfilter.store.opening import open_writer
 from spamfilter.training import bulk
 from spamfilter.training.bulk import Progress
 from spamfilter.training.trainer import Trainer

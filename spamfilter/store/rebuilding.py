@@ -7,9 +7,11 @@ from contextlib import closing, suppress
 from spamfilter.errors import StorageError
 from spamfilter.store import faults
 from spamfilter.store.connection import APPLICATION_ID, FORMAT, connect
+from spamfilter.store.loading import read_state
 from spamfilter.store.locking import TURN_SECONDS, patiently
-from spamfilter.store.reader import Reader, read_state
-from spamfilter.store.writer import Writer, open_writer
+from spamfilter.store.opening import open_writer
+from spamfilter.store.reader import Reader
+from spamfilter.store.writer import Writer
 
 _FORMAT_IN_HEADER = slice(60, 64)
 _OWNER_IN_HEADER = slice(68, 72)

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from spamfilter.bayes.calibration import Observation
 from spamfilter.bayes.model import LABELS, Model
 from spamfilter.features.metadata import NAMES
 from spamfilter.features.tokenizer import FIELDS, VERSION
-from spamfilter.store import faults, reader
-from spamfilter.store.connection import FORMAT, MEMORY, connect, stored_format
-from spamfilter.store.creation import create_private
-from spamfilter.store.locking import TURN_SECONDS, patiently
-from spamfilter.store.verification import verify
+from spamfilter.store import loading
+from spamfilter.store.connection import FORMAT, stored_format
+from spamfilter.store.locking import patiently
 
 _PRUNE_TO = 0.8  # Of the cap, which leaves new tokens room to prove themselves.
 
@@ -30,53 +27,6 @@ class Record(NamedTuple):
     score: float | None  # Before it was learned; None where that is no use to calibration.
     mix: float  # The share of spam in the messages learned just before it.
     fingerprint: int  # Of a file that held it, which need not be read again.
-
-
-@contextmanager
-def open_writer(path: str) -> Iterator[Writer]:
-    """Open the model at `path`, or `MEMORY`, creating it if need be."""
-    try:
-        if path != MEMORY:
-            create_private(path)
-        connection = connect(path, "mode=rw", TURN_SECONDS)
-    except (sqlite3.Error, OSError) as error:
-        raise faults.explained(error, path) from error
-    with _writing(connection, path) as writer:
-        yield writer
-
-
-@contextmanager
-def open_scratch_copy(path: str) -> Iterator[Writer]:
-    """A copy in memory of the model at `path`, which is only read, and need not exist."""
-    copy = connect(MEMORY, "", 0)
-
-    def fill(_: Model) -> None:
-        if original.connection:
-            original.connection.backup(copy)
-
-    with closing(reader.Reader(path)) as original:
-        original.read(fill)
-    with _writing(copy, path) as writer:
-        yield writer
-
-
-def open_existing(path: str) -> AbstractContextManager[Writer]:
-    """For work that is not worth creating a model for: a missing one stays missing."""
-    return open_writer(path) if os.path.exists(path) else open_scratch_copy(path)
-
-
-@contextmanager
-def _writing(connection: sqlite3.Connection, path: str) -> Iterator[Writer]:
-    with closing(connection):
-        try:
-            try:
-                yield Writer(connection, path)
-            except faults.BAD_VALUE_ERRORS:
-                verify(connection, path)  # Blame the file only if it is to blame.
-                raise
-        # SQLite's complaint about a damaged schema quotes it, and may not be UTF-8.
-        except (sqlite3.Error, UnicodeDecodeError) as error:
-            raise faults.explained(error, path) from error
 
 
 class Writer:
@@ -206,7 +156,7 @@ class Writer:
 
     def prune(self, max_tokens: int) -> bool:
         """If there are too many tokens, drop those that took the least part in mending errors."""
-        tokens = reader.count_tokens(self.connection)
+        tokens = loading.count_tokens(self.connection)
         if tokens <= max_tokens:
             return False
         # Ties go by length: by name, whole fields and alphabets would be lost first.

@@ -9,7 +9,7 @@ from collections import deque
 
 from spamfilter.bayes import calibration, weighting
 from spamfilter.features.vectorizer import Features, PackedFeatures, unpack
-from spamfilter.store import reader
+from spamfilter.store import loading
 from spamfilter.store.writer import Record, Writer
 
 LEARNED, RELABELLED, KNOWN = "learned", "relabelled", "known"
@@ -34,7 +34,7 @@ class Trainer:
     def expect(self, messages: int) -> None:
         """Say how much work is coming, so that the model can be read in the quickest way."""
         self._expected_messages = messages
-        whole = reader.preload(self.writer.connection, self.model, messages) and messages
+        whole = loading.preload(self.writer.connection, self.model, messages) and messages
         self._stored_identities = {row[0] for row in self.writer.known_files()} if whole else None
 
     def record(self, identity: bytes) -> Record | None:
@@ -95,7 +95,7 @@ class Trainer:
         return written
 
     def _load(self) -> None:
-        self.model = reader.load_model(self.writer.connection)
+        self.model = loading.load_model(self.writer.connection)
         self._recent = deque(self.writer.recent_labels(weighting.RECENT), weighting.RECENT)
         self.expect(self._expected_messages)
 

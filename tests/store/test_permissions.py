@@ -9,7 +9,7 @@ from functools import partial
 
 import pytest
 
-from spamfilter.store.writer import open_writer
+from spamfilter.store.opening import open_writer
 from tests.recipes import unprivileged
 from tests.store.generated import fill, maildir
 from tests.store.models import SPAM, files_in, filtered, held, learned, lock_held

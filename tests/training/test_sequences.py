@@ -14,8 +14,8 @@ from spamfilter.features.metadata import NAMES
 from spamfilter.features.tokenizer import FIELDS
 from spamfilter.features.vectorizer import extract
 from spamfilter.mail.envelope import Envelope
+from spamfilter.store.opening import open_writer
 from spamfilter.store.verification import verify
-from spamfilter.store.writer import open_writer
 from spamfilter.training.trainer import Trainer
 from tests.store.generated import message
 
