@@ -57,7 +57,7 @@ def command(spam: bool, ham: bool, dry_run: bool, fresh: bool, paths: tuple[str,
     named = set(map(os.path.normpath, paths))
     if spam or ham:
         folders = _labelled("spam" if spam else "ham", folders, named)
-    unknown = [folder.name for folder in folders if folder.label == "unknown"]
+    unknown = [folder.name for folder in folders if folder.label == "unknown" and folder.sources]
     total = sum(len(folder.sources) for folder in folders if folder.label in ("spam", "ham"))
     if unknown and not total:
         raise UsageError(_cannot_tell(unknown[0]))

@@ -193,3 +193,11 @@ def test_fresh_replaces_the_model_only_on_success(fault, trained, tmp_path, mail
     assert ("No such file" if fault == "missing" else "the model is unchanged") in output
     assert files_in(trained.parent) == before
     assert filtered(trained).startswith("spam;")
+
+
+def test_deleted_mail_in_a_takeout_mbox_needs_no_label(tmp_path):
+    fields = ("X-Gmail-Labels: Spam", "X-Gmail-Labels: Inbox", "X-Mozilla-Status: 0009")
+    separator = "From a@example.org Thu Jan  1 00:00:00 2026"
+    export = tmp_path / "export.mbox"
+    export.write_text("".join(f"{separator}\n{field}\n\n{field}\n\n" for field in fields))
+    assert b"In all: 2 learned" in run("train", export, "--db", tmp_path / "m.db").stdout
