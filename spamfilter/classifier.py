@@ -45,11 +45,8 @@ def classify(raw: bytes, reader: Reader, settings: Settings) -> Verdict:
 
 
 def judge(features: Features, model: Model, settings: Settings) -> Verdict:
-    return decide(model.score(features.tokens, features.measurements), model, settings)
-
-
-def decide(score: float, model: Model, settings: Settings) -> Verdict:
-    """Calibrate a score, add the prior, and apply the cut-offs."""
+    """Score, calibrate, add the prior, and apply the cut-offs."""
+    score = model.score(features.tokens, features.measurements)
     log_odds = model.scale * score + model.offset + logit(model.prior(time.time()))
     if reason := shortfall(model):
         return Verdict("unsure", log_odds, reason)
