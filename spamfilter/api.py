@@ -11,6 +11,7 @@ from spamfilter import config as configuration
 from spamfilter.bayes.model import LABELS
 from spamfilter.classifier import Verdict
 from spamfilter.features.vectorizer import extract
+from spamfilter.mail.conversion import as_bytes
 from spamfilter.mail.envelope import Envelope
 from spamfilter.store.opening import open_existing, open_writer
 from spamfilter.store.reader import Reader
@@ -32,13 +33,13 @@ class SpamFilter:
 
     def classify(self, message: bytes | str) -> Verdict:
         with self._lock:
-            return classifier.classify(_as_bytes(message), self._reader, self.settings)
+            return classifier.classify(as_bytes(message), self._reader, self.settings)
 
     def learn(self, message: bytes | str, label: str) -> str:
         """Learn as "spam" or "ham". Gives "learned", "relabelled" or "known"."""
         if label not in LABELS:
             raise ValueError(f'label must be "spam" or "ham", not {label!r}')
-        envelope = Envelope(_as_bytes(message))
+        envelope = Envelope(as_bytes(message))
         with open_writer(self.settings.db) as writer:
             trainer = Trainer(writer, self.settings.max_tokens)
             outcome = trainer.learn(envelope.identity(), extract(envelope), LABELS.index(label))
@@ -46,7 +47,7 @@ class SpamFilter:
 
     def forget(self, message: bytes | str) -> bool:
         """Take back what the message added. Gives False if it was never learned."""
-        envelope = Envelope(_as_bytes(message))
+        envelope = Envelope(as_bytes(message))
         with open_existing(self.settings.db) as writer:
             trainer = Trainer(writer, self.settings.max_tokens)
             trainer.forget(envelope.identity(), extract(envelope))
@@ -61,14 +62,3 @@ class SpamFilter:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-def _as_bytes(message: bytes | str) -> bytes:
-    if isinstance(message, str):
-        try:
-            return message.encode(errors="surrogateescape")
-        except UnicodeEncodeError:  # Half of a pair, which stands for no byte.
-            return message.encode(errors="replace")
-    if not hasattr(message, "__bytes__") and not isinstance(message, bytearray | memoryview):
-        raise TypeError(f"a message is bytes or text, not {type(message).__name__}")
-    return bytes(message)

@@ -1,3 +1,4 @@
+import email
 import os
 from concurrent.futures import ThreadPoolExecutor
 from email import message_from_bytes
@@ -98,3 +99,9 @@ def test_one_of_many_threads_learns_or_forgets_a_message(model):
         outcomes = all_at_once(lambda _: model.learn(SPAM, "spam"))
         assert sorted(outcomes) == ["known"] * 7 + ["learned"]
         assert sum(all_at_once(lambda _: model.forget(SPAM))) == 1
+
+
+def test_a_parsed_message_with_a_long_header_is_the_same_mail(model):
+    raw = b"X-Note: " + b"a long line " * 20 + b"ends\n\nHello\n"
+    assert model.learn(raw, "ham") == "learned"
+    assert model.learn(email.message_from_bytes(raw), "ham") == "known"

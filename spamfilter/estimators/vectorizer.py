@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from spamfilter.estimators.arrays import Matrix
 from spamfilter.features.vectorizer import count_tokens
+from spamfilter.mail.conversion import as_bytes
 
 RawMessage: TypeAlias = bytes | str | Message
 
@@ -121,16 +122,7 @@ def _bags(messages: Iterable[RawMessage]) -> Iterator[dict[str, int]]:
 
 
 def _as_bytes(message: object) -> bytes:
-    if isinstance(message, bytes):
-        return message
-    if isinstance(message, str):
-        return message.encode(errors="surrogateescape")
-    if isinstance(message, Message):
-        try:
-            return message.as_bytes(policy=message.policy.clone(max_line_length=None))
-        except UnicodeEncodeError:
-            # A message that was parsed from text has characters where bytes are expected.
-            return _as_bytes(message.as_string())
-    raise ValueError(
-        f"A message must be bytes, str or email.message.Message, not {type(message).__name__}."
-    )
+    try:
+        return as_bytes(message)
+    except TypeError as error:  # scikit-learn's convention for bad input.
+        raise ValueError(str(error)) from None
