@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 from benchmarks.common import Bogofilter, by_class, heading, log_odds, misranked, read, row
 from spamfilter.bayes import prior
 from spamfilter.bayes.odds import logit, sigmoid
-from spamfilter.classifier import verdict_at
+from spamfilter.classify.verdict import verdict_at
 from spamfilter.config import Settings
 from spamfilter.evaluation import measures
 from spamfilter.evaluation.replay import replay, train_then_test
-from spamfilter.mail.envelope import Envelope
 from spamfilter.mail.message import Message
+from spamfilter.mail.raw import RawMessage
 
 DRAWS = 5
 PADDING_WORDS = 500
@@ -72,14 +72,14 @@ def scenarios(corpora):
 
 def padded(raw, words, at_start):
     """The words go into the text that a reader sees, whatever the message's encoding."""
-    envelope = Envelope(raw)
-    message = Message(envelope)
+    raw = RawMessage(raw)
+    message = Message(raw)
     if len(message.parts) == 1 and "base64" not in message.parts[0].encoding:
-        cut = envelope.body_start if at_start else envelope.body_end
+        cut = raw.body_start if at_start else raw.body_end
         return b"%b%b\n%b" % (
-            envelope.data[:cut],
+            raw.data[:cut],
             (words if at_start else f"\n{words}").encode(),
-            envelope.data[cut:],
+            raw.data[cut:],
         )
     head = "".join(
         f"{name}: {value}\n" for name, value in message.fields if "content-" not in name.lower()
@@ -95,7 +95,7 @@ def padding(corpora):
     for corpus in corpora:
         training, later = corpus.halves()
         later = later[:: max(1, len(later) // 4000)]
-        texts = (Message(Envelope(read(one))).text.lower() for one in training if not one.label)
+        texts = (Message(RawMessage(read(one))).text.lower() for one in training if not one.label)
         common = Counter(word for text in texts for word in set(re.findall("[a-z]{3,}", text)))
         words = sorted(common, key=lambda word: (-common[word], word))[:PADDING_WORDS]
         cells = []

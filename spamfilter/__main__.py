@@ -5,21 +5,15 @@ import sys
 
 
 def main() -> int:
-    # Importing Click takes longer than judging a message, so the two commands that run for every
-    # mail go round it when their arguments are plain. All else, and every mistake, is Click's.
+    # Importing Click takes longer than judging a message, so `filter`, which runs for every mail,
+    # goes round it when its arguments are plain. All else, and every mistake, is Click's.
     arguments = sys.argv[1:]
     db, config = _take(arguments, "--db"), _take(arguments, "--config")
     if arguments == ["filter"]:
-        from spamfilter.delivery import run_filter
+        from spamfilter.classify.delivery import run_filter
 
         os._exit(run_filter(db, config))  # All is written and closed; tidying up takes a tenth.
     from spamfilter.cli.console import guarded
-
-    paths = [argument for argument in arguments[1:] if argument != "--json"]
-    if arguments[:1] == ["classify"] and not any(path.startswith("-") for path in paths):
-        from spamfilter.cli.verdicts import print_verdicts
-
-        return guarded(lambda: print_verdicts(paths, db, config, as_json="--json" in arguments))
     from spamfilter.cli.main import run
 
     return guarded(lambda: run(sys.argv[1:]))

@@ -6,13 +6,12 @@ import os
 import threading
 from typing import Self
 
-from spamfilter import classifier
 from spamfilter import config as configuration
 from spamfilter.bayes.model import LABELS
-from spamfilter.classifier import Verdict
+from spamfilter.classify.verdict import Verdict, classify
 from spamfilter.features.vectorizer import extract
 from spamfilter.mail.conversion import as_bytes
-from spamfilter.mail.envelope import Envelope
+from spamfilter.mail.raw import RawMessage
 from spamfilter.store.opening import open_existing, open_writer
 from spamfilter.store.reader import Reader
 from spamfilter.training.trainer import KNOWN, Trainer
@@ -33,24 +32,24 @@ class SpamFilter:
 
     def classify(self, message: bytes | str) -> Verdict:
         with self._lock:
-            return classifier.classify(as_bytes(message), self._reader, self.settings)
+            return classify(as_bytes(message), self._reader, self.settings)
 
     def learn(self, message: bytes | str, label: str) -> str:
         """Learn as "spam" or "ham". Gives "learned", "relabelled" or "known"."""
         if label not in LABELS:
             raise ValueError(f'label must be "spam" or "ham", not {label!r}')
-        envelope = Envelope(as_bytes(message))
+        raw = RawMessage(as_bytes(message))
         with open_writer(self.settings.db) as writer:
             trainer = Trainer(writer, self.settings.max_tokens)
-            outcome = trainer.learn(envelope.identity(), extract(envelope), LABELS.index(label))
+            outcome = trainer.learn(raw.identity(), extract(raw), LABELS.index(label))
             return outcome if trainer.commit() else KNOWN
 
     def forget(self, message: bytes | str) -> bool:
         """Take back what the message added. Gives False if it was never learned."""
-        envelope = Envelope(as_bytes(message))
+        raw = RawMessage(as_bytes(message))
         with open_existing(self.settings.db) as writer:
             trainer = Trainer(writer, self.settings.max_tokens)
-            trainer.forget(envelope.identity(), extract(envelope))
+            trainer.forget(raw.identity(), extract(raw))
             return trainer.commit() > 0
 
     def close(self) -> None:

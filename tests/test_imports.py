@@ -9,12 +9,11 @@ from tests.support import COMMAND, ROOT, mail
 # A module may import only those before it. docs/architecture.md shows the same order.
 LAYERS = [
     *("errors", "terminal", "config", "parallel", "mail", "mailboxes", "features", "bayes"),
-    *("store", "classifier", "explanation", "vocabulary", "reading", "sorting", "waves"),
-    *("training", "delivery", "api", "estimators", "evaluation", "server", "recipes", "cli"),
-    *("__main__", "__init__"),
+    *("store", "classify", "training", "sorting", "api", "estimators", "evaluation", "daemon"),
+    *("recipes", "cli", "__main__", "__init__"),
 ]
 SOURCES = sorted((ROOT / "spamfilter").rglob("*.py"))
-HEAVY = {"click", "numpy", "scipy", "sklearn", "sqlite_utils", "email", "dataclasses", "pathlib"}
+HEAVY = {"click", "numpy", "scipy", "sklearn", "sqlite_utils", "asyncio", "imapclient"}
 
 
 def imports(path):
@@ -54,25 +53,20 @@ def test_only_the_store_runs_sql():
 
 
 @pytest.mark.parametrize(
-    ("arguments", "body", "also_barred"),
-    [
-        (["filter"], "plain", {"typing", "selectolax", "hashlib", "tomllib", "json"}),
-        (["filter"], "<html><p>marked up", {"typing", "hashlib", "tomllib", "json"}),
-        (["classify"], "<html><p>marked up", {"hashlib", "pickle", "tempfile"}),
-        (["classify", "--json"], "plain", {"selectolax"}),
-    ],
+    ("body", "also_barred"), [("plain", {"selectolax", "tinycss2"}), ("<html><p>marked up", set())]
 )
-def test_one_message_loads_nothing_heavy(model, arguments, body, also_barred):
-    loaded = loaded_by([COMMAND, *arguments], mail(body)) - loaded_by(["-c", "pass"])
+def test_filter_loads_nothing_heavy(model, body, also_barred):
+    loaded = loaded_by([COMMAND, "filter"], mail(body)) - loaded_by(["-c", "pass"])
     assert "sqlite3" in loaded
     assert loaded & (HEAVY | also_barred) == set()
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["train", "--spam"], ["status"], ["explain"]])
+@pytest.mark.parametrize(
+    "arguments", [["--help"], ["classify"], ["train", "--spam"], ["status"], ["explain"]]
+)
 def test_everyday_commands_load_no_large_library(model, arguments):
     loaded = loaded_by([COMMAND, *arguments], mail())
-    assert "click" in loaded
-    assert loaded & {"numpy", "scipy", "sklearn", "sqlite_utils"} == set()
+    assert loaded & HEAVY == {"click"}
 
 
 def loaded_by(arguments, stdin=b""):

@@ -1,6 +1,13 @@
+import os
+
 import click
 
-from spamfilter.cli import options
+from spamfilter.cli import console, options
+from spamfilter.errors import InputError
+from spamfilter.terminal import printable
+
+# As in bogofilter. Among several verdicts, the first one here decides.
+_EXIT_CODES = {"spam": 0, "unsure": 2, "ham": 1}
 
 
 @click.command(short_help="Print a verdict for each message.")
@@ -23,6 +30,27 @@ def command(as_json: bool, exit_code: bool, paths: tuple[str, ...]) -> int:
       spamfilter classify < message.eml
       spamfilter classify --json ~/Maildir/new
     """
-    from spamfilter.cli.verdicts import print_verdicts
+    from spamfilter.classify.bulk import classify_all
+    from spamfilter.classify.delivery import run_filter
 
-    return print_verdicts(paths, *options.locations(), as_json=as_json, exit_code=exit_code)
+    if "PROCMAIL_VERSION" in os.environ and not (paths or as_json or exit_code):
+        return run_filter(*options.locations())
+
+    settings = options.load_settings()
+    folders, problems = console.find_mail(paths, settings)
+    sources = [source for folder in folders for source in folder.sources]
+    shown = {verdict: console.coloured(verdict, verdict) for verdict in _EXIT_CODES}
+    seen = set()
+    for source, result in classify_all(sources, settings, problems):
+        seen.add(result.verdict)
+        if as_json:
+            print(console.to_json({"source": source.name, **result.as_dict()}))
+        else:
+            name = "" if source.name == "-" else f" {printable(source.name)}"
+            reason = f" ({result.reason})" if result.reason else ""
+            print(f"{shown[result.verdict]} {result.probability:.4f}{name}{reason}")
+    if problems or not exit_code:
+        return console.report_problems(problems)
+    if not seen:
+        raise InputError("there is no mail to give a verdict on")
+    return next(code for verdict, code in _EXIT_CODES.items() if verdict in seen)

@@ -1,4 +1,4 @@
-"""How every command reads its mail, speaks and fails. Nothing here needs Click."""
+"""How every command reads its mail, speaks and fails."""
 
 from __future__ import annotations
 

@@ -19,25 +19,18 @@ if TYPE_CHECKING:
 _FILE = click.Path(dir_okay=False, readable=False)
 _LEFT_OUT = {"skip": "as train would", "unknown": "being neither clearly spam nor ham"}
 _NAMES_SHOWN = 5
-_SMALLEST_SHARE = 1e-9
-
-
-def _share(text: str) -> float:
-    if not _SMALLEST_SHARE <= float(text) < 1:
-        raise ValueError(f"{text} is not a share between 0 and 1")
-    return float(text)
 
 
 @click.command(short_help="Measure the filter on your own mail.")
 @click.option(
     "--holdout",
-    type=_share,
+    type=options.share,
     metavar="SHARE",
     help="Train once, and test on this last share of the mail with no feedback.",
 )
 @click.option(
     "--false-positive-rate",
-    type=_share,
+    type=options.share,
     default="0.001",
     show_default=True,
     metavar="SHARE",

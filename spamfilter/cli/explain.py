@@ -26,9 +26,11 @@ def command(everything: bool, as_json: bool, path: str | None) -> int:
       spamfilter explain < message.eml
       spamfilter explain --json --all message.eml
     """
-    from spamfilter import classifier, explanation, mailboxes
+    from spamfilter import mailboxes
+    from spamfilter.classify import explanation
+    from spamfilter.classify.verdict import judge
     from spamfilter.features.vectorizer import extract
-    from spamfilter.mail.envelope import Envelope
+    from spamfilter.mail.raw import RawMessage
     from spamfilter.store.reader import Reader
 
     settings = options.load_settings()
@@ -38,11 +40,11 @@ def command(everything: bool, as_json: bool, path: str | None) -> int:
     sources = [source for folder in folders for source in folder.sources]
     if len(sources) != 1:
         raise UsageError(f"explain takes one message, and {path or 'the input'} has {len(sources)}")
-    features = extract(Envelope(mailboxes.read(sources[0])))
+    features = extract(RawMessage(mailboxes.read(sources[0])))
     with closing(Reader(settings.db)) as reader:
         verdict, evidence = reader.read(
             lambda model: (
-                classifier.judge(features, model, settings),
+                judge(features, model, settings),
                 explanation.explain(features, model),
             )
         )

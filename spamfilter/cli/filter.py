@@ -17,6 +17,6 @@ def command() -> int:
       spamfilter filter < message.eml | head -1
       X-Spamfilter: spam; probability=0.9987
     """
-    from spamfilter.delivery import run_filter
+    from spamfilter.classify.delivery import run_filter
 
     return run_filter(*locations())

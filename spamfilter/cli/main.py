@@ -2,6 +2,7 @@
 
 import os
 from importlib import import_module
+from importlib.util import find_spec
 
 import click
 
@@ -9,10 +10,11 @@ from spamfilter import __version__
 from spamfilter.cli.options import location_options
 
 # Each is the `command` of the module of that name.
-COMMANDS = (
-    *("train", "forget", "classify", "filter", "prior", "status"),
-    *("explain", "tokens", "evaluate", "backup", "setup", "serve"),
+_NAMES = (
+    *("train", "forget", "sort", "review", "classify", "filter", "prior", "status"),
+    *("explain", "tokens", "evaluate", "backup", "restore", "setup", "serve"),
 )
+COMMANDS = tuple(name for name in _NAMES if find_spec(f"spamfilter.cli.{name}"))
 
 
 class _LazyGroup(click.Group):
@@ -46,7 +48,7 @@ def run(arguments: list[str]) -> int:
         return cli.main(arguments, "spamfilter", standalone_mode=False) or os.EX_OK
     except click.ClickException as error:
         if _was_delivering(arguments):
-            from spamfilter.delivery import run_filter
+            from spamfilter.classify.delivery import run_filter
 
             return run_filter(fault=f"bad command line: {error.format_message()}")
         error.show()

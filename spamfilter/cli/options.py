@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 import sys
@@ -15,6 +16,7 @@ from spamfilter import config
 
 Command = TypeVar("Command", bound=Callable[..., object])
 
+_SMALLEST_SHARE = 1e-9
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 paths_argument = click.argument(
@@ -47,6 +49,17 @@ def locations() -> tuple[str | None, str | None]:
 
 def load_settings() -> config.Settings:
     return config.load(*locations())
+
+
+def share(text: str) -> float:
+    """A number between 0 and 1, or a percentage, for use as an option's type."""
+    try:
+        number = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        number = math.nan
+    if not _SMALLEST_SHARE <= number < 1:
+        raise ValueError(f"{text!r} is not between 0 and 1; write it like 0.9 or 90%")
+    return number
 
 
 def duration(text: str) -> float:

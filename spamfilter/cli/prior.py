@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import math
 import time
 from contextlib import closing
 from typing import TYPE_CHECKING
@@ -36,18 +35,8 @@ def command(as_json: bool) -> None:
         _show(options.load_settings(), as_json)
 
 
-def _share(text: str) -> float:
-    try:
-        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        share = math.nan
-    if not 0 < share < 1:
-        raise ValueError(f"{text!r} is not between 0 and 1; write it like 0.9 or 90%")
-    return share
-
-
 @command.command("set", short_help="Set the prior for a while.")
-@click.argument("share", type=_share)
+@click.argument("share", type=options.share)
 @click.option(
     "--for",
     "seconds",
@@ -105,8 +94,8 @@ def estimate(since: float | None, apply: bool, as_json: bool, paths: tuple[str, 
     Example:
       spamfilter prior estimate --since 24h --apply ~/Maildir
     """
-    from spamfilter import waves
     from spamfilter.bayes.prior import ESTIMATE_BOUNDS, bounded
+    from spamfilter.classify import waves
 
     settings = options.load_settings()
     folders, problems = console.find_mail(paths, settings)

@@ -115,9 +115,9 @@ def command(
       spamfilter serve --socket /run/spamfilter/spamd.sock --socket-group mail
       spamfilter serve --listen 7830 --allow-tell --user-db '/srv/models/{user}.db'
     """
-    from spamfilter.server.listeners import tcp_listener, unix_listener
-    from spamfilter.server.service import Service
-    from spamfilter.server.supervisor import serve
+    from spamfilter.daemon.listeners import tcp_listener, unix_listener
+    from spamfilter.daemon.service import Service
+    from spamfilter.daemon.supervisor import serve
 
     settings = options.load_settings()
     if workers is not None:

@@ -69,10 +69,10 @@ def command(check: bool, as_json: bool) -> None:
 
 
 def _advice(model: Model) -> str | None:
-    from spamfilter.classifier import shortfall
+    from spamfilter.classify.verdict import untrained_reason
 
     ham, spam = model.messages
-    if reason := shortfall(model):
+    if reason := untrained_reason(model):
         return f"{reason}, for example with `spamfilter train ~/Maildir`"
     if min(ham, spam) < _THIN_CLASS:
         return f"train more {'ham' if ham < spam else 'spam'}; much mail will be unsure until then"

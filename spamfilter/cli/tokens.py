@@ -29,15 +29,15 @@ def command(top: int, as_json: bool, words: tuple[str, ...]) -> None:
       spamfilter tokens
       spamfilter tokens invoice "click here"
     """
-    from spamfilter import vocabulary
     from spamfilter.bayes.model import Model
+    from spamfilter.classify import tokens
     from spamfilter.store.reader import Reader
 
-    def find(model: Model) -> list[vocabulary.Entry]:
+    def find(model: Model) -> list[tokens.Entry]:
         connection = reader.require_file()
         if words:
-            return [entry for word in words for entry in vocabulary.look_up(word, model)]
-        return vocabulary.strongest(connection, model, top)
+            return [entry for word in words for entry in tokens.look_up(word, model)]
+        return tokens.strongest(connection, model, top)
 
     with closing(Reader(options.load_settings().db)) as reader:
         entries = reader.read(find)

@@ -46,7 +46,7 @@ def command(spam: bool, ham: bool, dry_run: bool, fresh: bool, paths: tuple[str,
       spamfilter train --spam < missed.eml
       spamfilter train --ham --dry-run archive.mbox
     """
-    from spamfilter.classifier import shortfall
+    from spamfilter.classify.verdict import untrained_reason
     from spamfilter.training import bulk
     from spamfilter.training.trainer import Trainer
 
@@ -81,7 +81,7 @@ def command(spam: bool, ham: bool, dry_run: bool, fresh: bool, paths: tuple[str,
             if not all(trainer.model.messages):
                 raise DataError("the model is unchanged: it needs both ham and spam")
             replace(settings.db, writer)
-        if reason := shortfall(trainer.model):
+        if reason := untrained_reason(trainer.model):
             click.echo(f"No verdicts yet: {reason}.")
     return status
 

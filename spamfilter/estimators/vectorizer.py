@@ -19,7 +19,7 @@ from spamfilter.estimators.arrays import Matrix
 from spamfilter.features.vectorizer import count_tokens
 from spamfilter.mail.conversion import as_bytes
 
-RawMessage: TypeAlias = bytes | str | Message
+MessageLike: TypeAlias = bytes | str | Message
 
 
 class Vectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -50,12 +50,12 @@ class Vectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.transformer_tags.preserves_dtype = []
         return tags
 
-    def fit(self, X: Iterable[RawMessage], y: object = None) -> Self:
+    def fit(self, X: Iterable[MessageLike], y: object = None) -> Self:
         """Learn the vocabulary."""
         self.fit_transform(X)
         return self
 
-    def fit_transform(self, X: Iterable[RawMessage], y: object = None) -> Matrix:
+    def fit_transform(self, X: Iterable[MessageLike], y: object = None) -> Matrix:
         """Learn the vocabulary and count the tokens, in one pass."""
         is_share = _is_share(self.min_df)
         columns: defaultdict[str, int] = defaultdict(count().__next__)
@@ -74,7 +74,7 @@ class Vectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         counts.sort_indices()
         return counts
 
-    def transform(self, X: Iterable[RawMessage]) -> Matrix:
+    def transform(self, X: Iterable[MessageLike]) -> Matrix:
         """Count the tokens that are in the vocabulary, and ignore the rest."""
         check_is_fitted(self)
         known = self.vocabulary_
@@ -110,11 +110,11 @@ def _count_matrix(bags: Iterable[dict[str, int]], columns: Mapping[str, int]) ->
     return sparse.csr_matrix((counts, indices, row_starts), shape, dtype=np.int64)
 
 
-def _bags(messages: Iterable[RawMessage]) -> Iterator[dict[str, int]]:
+def _bags(messages: Iterable[MessageLike]) -> Iterator[dict[str, int]]:
     if not isinstance(messages, Iterable):
         raise ValueError(f"Expected an iterable of messages, not {type(messages).__name__}.")
     # Both of these can be iterated, which would give characters, header names or column names.
-    if isinstance(messages, RawMessage):
+    if isinstance(messages, MessageLike):
         raise ValueError("Expected an iterable of messages, not a single one: pass [message].")
     if getattr(messages, "ndim", 1) != 1:
         raise ValueError("Expected an iterable of messages, not a table: pass one column.")

@@ -10,9 +10,9 @@ from spamfilter import mailboxes
 from spamfilter.bayes.model import HAM, LABELS, SPAM
 from spamfilter.errors import DataError
 from spamfilter.mail.arrival import arrival_time
-from spamfilter.mail.envelope import Envelope
+from spamfilter.mail.raw import RawMessage
 from spamfilter.mailboxes import Folder, Source
-from spamfilter.reading import analyse_all
+from spamfilter.mailboxes.analysis import analyse_all
 from spamfilter.training.bulk import interleave
 
 _SLIGHT_OVERLAP = 0.1
@@ -81,8 +81,8 @@ def require_both_classes(labels: Sequence[int], what: str, advice: str) -> None:
         raise DataError(f"{what} has no {' and no '.join(missing)}; {advice}")
 
 
-def _date(envelopes: list[Envelope]) -> list[tuple[int | None, bytes]]:
-    return [(arrival_time(envelope), envelope.identity()) for envelope in envelopes]
+def _date(messages: list[RawMessage]) -> list[tuple[int | None, bytes]]:
+    return [(arrival_time(raw), raw.identity()) for raw in messages]
 
 
 def _share_during(times: Sequence[float], sorted_others: Sequence[float]) -> float:

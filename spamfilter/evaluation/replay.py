@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from spamfilter.bayes.model import LABELS
-from spamfilter.classifier import Verdict, judge
+from spamfilter.classify.verdict import Verdict, judge
 from spamfilter.config import Settings
 from spamfilter.evaluation.examples import Example
 from spamfilter.features.vectorizer import PackedFeatures, extract_all, unpack
-from spamfilter.mail.envelope import Envelope
+from spamfilter.mail.raw import RawMessage
 from spamfilter.mailboxes import Folder
-from spamfilter.reading import analyse_all
+from spamfilter.mailboxes.analysis import analyse_all
 from spamfilter.store.connection import MEMORY
 from spamfilter.store.loading import load_model, preload
 from spamfilter.store.opening import open_writer
@@ -113,8 +113,8 @@ def _read_all(
         progress(1)
 
 
-def _read(envelopes: list[Envelope]) -> list[_Reading]:
+def _read(messages: list[RawMessage]) -> list[_Reading]:
     return [
-        _Reading(envelope.identity(), envelope.subject[:_MAX_SUBJECT], features.packed())
-        for envelope, features in zip(envelopes, extract_all(envelopes), strict=True)
+        _Reading(raw.identity(), raw.subject[:_MAX_SUBJECT], features.packed())
+        for raw, features in zip(messages, extract_all(messages), strict=True)
     ]

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from spamfilter.features import metadata, tokenizer
-from spamfilter.mail.envelope import Envelope
 from spamfilter.mail.message import Message
+from spamfilter.mail.raw import RawMessage
 
 MAX_WORDS = 250
 MAX_BYTES = 1600
@@ -41,12 +41,12 @@ def unpack(packed: PackedFeatures) -> Features:
     return features
 
 
-def extract(envelope: Envelope) -> Features:
-    return extract_all([envelope])[0]
+def extract(raw: RawMessage) -> Features:
+    return extract_all([raw])[0]
 
 
-def extract_all(envelopes: Iterable[Envelope]) -> list[Features]:
-    messages = list(map(Message, envelopes))
+def extract_all(batch: Iterable[RawMessage]) -> list[Features]:
+    messages = list(map(Message, batch))
     openings = list(map(_opening, messages))
     measurements = list(map(metadata.measure, messages, openings))
     bags = [list(map(set, tokens)) for tokens in map(tokenizer.tokenize, messages, openings)]
@@ -55,7 +55,7 @@ def extract_all(envelopes: Iterable[Envelope]) -> list[Features]:
 
 def count_tokens(raw: bytes) -> dict[str, int]:
     """A bag of words, with keys such as `body:hello`."""
-    message = Message(Envelope(raw))
+    message = Message(RawMessage(raw))
     fields = zip(tokenizer.FIELDS, tokenizer.tokenize(message, _opening(message)), strict=True)
     return Counter([f"{field}:{token}" for field, tokens in fields for token in tokens])
 

@@ -6,7 +6,7 @@ import re
 from operator import itemgetter
 
 from spamfilter.mail import mime
-from spamfilter.mail.envelope import Envelope
+from spamfilter.mail.raw import RawMessage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,21 +26,21 @@ _INVISIBLE = (
 class Message:
     """Header fields, MIME parts, the text that a client would show, and the HTML behind it."""
 
-    def __init__(self, envelope: Envelope) -> None:
-        self.fields = envelope.fields
-        self.keys = envelope.keys
+    def __init__(self, raw: RawMessage) -> None:
+        self.fields = raw.fields
+        self.keys = raw.keys
         keyed = list(zip(self.keys, map(itemgetter(1), self.fields), strict=True))
         self.first = dict(reversed(keyed))
         self.received = [value for key, value in keyed if key == "received"]
-        self.size = envelope.body_end - envelope.body_start
-        root = mime.Part(self.first, envelope.data, envelope.body_start, envelope.body_end)
+        self.size = raw.body_end - raw.body_start
+        root = mime.Part(self.first, raw.data, raw.body_start, raw.body_end)
         self.parts = mime.parse(root)
         self.html = ""
         self.hidden_text = ""
         self._text_room = MAX_TEXT_BYTES
         self._html_reader: HtmlReader | None = None
         self.text = self._read(root)
-        self.subject = _without_invisible(envelope.subject)
+        self.subject = _without_invisible(raw.subject)
 
     def _read(self, part: mime.Part) -> str:
         if part.is_text:

@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from spamfilter.mailboxes.folder_names import OWN_WRITING, ROLES
 from spamfilter.mailboxes.sources import Folder
-from spamfilter.mailboxes.vocabulary import OWN_WRITING, ROLES
 
 _MODIFIED_UTF7 = re.compile("&([A-Za-z0-9+,]+)-")
 _ACCOUNT = re.compile(r"(?!\.|inbox\.).*(@.*|\.(com|net|org))", re.IGNORECASE)

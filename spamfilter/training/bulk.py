@@ -8,10 +8,10 @@ from typing import NamedTuple, TypeVar
 
 from spamfilter.bayes.model import LABELS, SPAM
 from spamfilter.features.vectorizer import PackedFeatures, extract_all, unpack
-from spamfilter.mail.envelope import Envelope
+from spamfilter.mail.raw import RawMessage
 from spamfilter.mailboxes import Folder, Source
+from spamfilter.mailboxes.analysis import analyse_all
 from spamfilter.parallel import SMALL_JOB
-from spamfilter.reading import analyse_all
 from spamfilter.training.trainer import KNOWN, Trainer
 
 Item = TypeVar("Item")
@@ -88,9 +88,9 @@ def forget(
 def _read_all(
     sources: Sequence[Source], workers: int, problems: list[str], known: Container[bytes] = ()
 ) -> Iterator[Reading | None]:
-    def analyse(envelopes: list[Envelope]) -> list[Reading]:
-        identities = [envelope.identity() for envelope in envelopes]
-        new = {key: one for key, one in zip(identities, envelopes, strict=True) if key not in known}
+    def analyse(messages: list[RawMessage]) -> list[Reading]:
+        identities = [raw.identity() for raw in messages]
+        new = {key: one for key, one in zip(identities, messages, strict=True) if key not in known}
         packed = dict(zip(new, [one.packed() for one in extract_all(new.values())], strict=True))
         return [(identity, packed.get(identity)) for identity in identities]
 

@@ -7,7 +7,7 @@ import unicodedata
 import zlib
 
 from spamfilter.features.vectorizer import extract, unpack
-from spamfilter.mail.envelope import Envelope
+from spamfilter.mail.raw import RawMessage
 from spamfilter.mail.stamping import HEADER, stamp
 from spamfilter.mailboxes import mbox
 from spamfilter.mailboxes.spool import Span
@@ -24,7 +24,7 @@ def stamped(raw):
 
 def seen(raw):
     """All that the models see of a message."""
-    features = extract(Envelope(raw))
+    features = extract(RawMessage(raw))
     return [set(field) for field in features.tokens], list(features.measurements)
 
 
@@ -55,7 +55,7 @@ def check_stamping(raw):
 
 
 def check_features(raw):
-    features = extract(Envelope(raw))
+    features = extract(RawMessage(raw))
     tokens = [token for field in features.tokens for token in field]
     assert len(tokens) <= MOST_TOKENS
     assert all(0 < len(token) <= LONGEST_TOKEN for token in tokens)
@@ -68,7 +68,7 @@ def check_features(raw):
     if b"\r" not in raw:
         copies.append(raw.replace(b"\n", b"\r\n"))
     for copy in copies:
-        assert Envelope(copy).identity() == Envelope(raw).identity()
+        assert RawMessage(copy).identity() == RawMessage(raw).identity()
         assert seen(copy) == (features.tokens, features.measurements)
 
 

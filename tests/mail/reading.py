@@ -4,8 +4,8 @@ from functools import cache
 from tempfile import TemporaryDirectory
 
 from spamfilter.features.tokenizer import FIELDS
-from spamfilter.mail.envelope import Envelope
 from spamfilter.mail.message import Message
+from spamfilter.mail.raw import RawMessage
 from tests.mail.invariants import seen
 from tests.support import CORPUS, run
 
@@ -20,7 +20,7 @@ def html(source):
 
 
 def message(raw):
-    return Message(Envelope(raw))
+    return Message(RawMessage(raw))
 
 
 def words(raw):
@@ -32,7 +32,7 @@ def tokens(raw, field="body"):
 
 
 def identity(raw):
-    return Envelope(raw).identity()
+    return RawMessage(raw).identity()
 
 
 @cache

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from spamfilter.__main__ import main
 
-for _module in ("cli.main", "store.schema", "training.bulk", "classifier"):
+for _module in ("cli.main", "store.schema", "training.bulk", "classify.verdict"):
     import_module(f"spamfilter.{_module}")
 
 

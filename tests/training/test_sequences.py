@@ -13,14 +13,14 @@ from spamfilter.bayes.model import LABELS
 from spamfilter.features.metadata import NAMES
 from spamfilter.features.tokenizer import FIELDS
 from spamfilter.features.vectorizer import extract
-from spamfilter.mail.envelope import Envelope
+from spamfilter.mail.raw import RawMessage
 from spamfilter.store.opening import open_writer
 from spamfilter.store.verification import verify
 from spamfilter.training.trainer import Trainer
 from tests.store.generated import message
 
 _RAW = [message(label, number) for label in LABELS for number in range(3)] + [b"no headers"]
-FEATURES = {Envelope(raw).identity(): extract(Envelope(raw)) for raw in _RAW}
+FEATURES = {RawMessage(raw).identity(): extract(RawMessage(raw)) for raw in _RAW}
 identities = st.sampled_from(list(FEATURES))
 writers = st.integers(0, 1)
 

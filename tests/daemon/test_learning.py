@@ -10,10 +10,10 @@ import aiospamc
 import pytest
 
 from spamfilter import SpamFilter
-from spamfilter.server.models import MAX_OPEN_MODELS, Models
-from spamfilter.server.protocol import Refusal
+from spamfilter.daemon.models import MAX_OPEN_MODELS, Models
+from spamfilter.daemon.protocol import Refusal
 from spamfilter.store.reader import Reader
-from tests.server.daemons import HAM, SPAM, reply_on, request, status
+from tests.daemon.daemons import HAM, SPAM, reply_on, request, status
 from tests.support import run
 
 AS_SPAM = ("Message-class: spam", "Set: local")

@@ -6,9 +6,9 @@ import sys
 from contextlib import suppress
 
 from spamfilter.bayes.model import Model
-from spamfilter.classifier import shortfall
+from spamfilter.classify.verdict import untrained_reason
+from spamfilter.daemon.protocol import Refusal, Status
 from spamfilter.errors import SpamfilterError
-from spamfilter.server.protocol import Refusal, Status
 from spamfilter.store.loading import preload
 from spamfilter.store.reader import Reader
 
@@ -57,7 +57,7 @@ class Models:
         self._readers[path] = reader
         if len(self._readers) > MAX_OPEN_MODELS:
             self._readers.pop(next(iter(self._readers))).close()
-        return self._shared if reader.read(shortfall) else reader
+        return self._shared if reader.read(untrained_reason) else reader
 
     def path_to_train(self, user: str) -> str:
         """With per-user models, never the shared one, and never a new file."""

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 from spamfilter.bayes.model import Model
-from spamfilter.classifier import Verdict, judge
+from spamfilter.classify.verdict import Verdict, judge
 from spamfilter.config import Settings
 from spamfilter.features.vectorizer import extract_all
-from spamfilter.mail.envelope import Envelope
+from spamfilter.mail.raw import RawMessage
 from spamfilter.mailboxes import Source
-from spamfilter.reading import analyse_all
+from spamfilter.mailboxes.analysis import analyse_all
 from spamfilter.store.loading import preload
 from spamfilter.store.reader import Reader
 
@@ -26,8 +26,8 @@ def classify_all(
             loaded = reader.connection and preload(reader.connection, model, len(sources))
             return model if loaded else None
 
-        def classify(envelopes: list[Envelope]) -> list[Verdict]:
-            batch = extract_all(envelopes)
+        def classify(messages: list[RawMessage]) -> list[Verdict]:
+            batch = extract_all(messages)
 
             def judge_all(model: Model) -> list[Verdict]:
                 return [judge(features, model, settings) for features in batch]

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack
 from typing import NoReturn
 
+from spamfilter.daemon.listeners import address_of
+from spamfilter.daemon.log import cause, log
+from spamfilter.daemon.service import Service
+from spamfilter.daemon.worker import STOP_SIGNALS, Worker
 from spamfilter.errors import TemporaryError
 from spamfilter.parallel import worker_count
-from spamfilter.server.listeners import address_of
-from spamfilter.server.log import cause, log
-from spamfilter.server.service import Service
-from spamfilter.server.worker import STOP_SIGNALS, Worker
 
 _AWAITED_SIGNALS = (*STOP_SIGNALS, signal.SIGCHLD)
 _RESTART_PAUSE_SECONDS = 0.2  # Workers that die at once must not keep a core busy.

@@ -5,7 +5,7 @@ import stat
 
 import pytest
 
-from tests.server.daemons import PATIENCE, SPAM, eventually, reply_on, request, status
+from tests.daemon.daemons import PATIENCE, SPAM, eventually, reply_on, request, status
 from tests.support import run
 
 

@@ -25,8 +25,8 @@ _SUBJECT_TAG = (
 )
 
 
-class Envelope:
-    """The header fields and the undecoded body. Copies of one mail have equal envelopes."""
+class RawMessage:
+    """The header fields and the undecoded body. They are the same in every copy of a mail."""
 
     def __init__(self, raw: bytes) -> None:
         data = unstamp(raw)

@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 from spamfilter.bayes import prior
 from spamfilter.bayes.odds import logit
-from spamfilter.classifier import shortfall, verdict_at
+from spamfilter.classify.bulk import classify_all
+from spamfilter.classify.verdict import untrained_reason, verdict_at
 from spamfilter.config import Settings
 from spamfilter.errors import DataError
 from spamfilter.mail.arrival import arrival_time
-from spamfilter.mail.envelope import Envelope
+from spamfilter.mail.raw import RawMessage
 from spamfilter.mailboxes import Folder, Source
+from spamfilter.mailboxes.analysis import analyse_all
 from spamfilter.mailboxes.labels import is_own_writing
-from spamfilter.reading import analyse_all
-from spamfilter.sorting import classify_all
 from spamfilter.store.reader import Reader
 
 
@@ -33,7 +33,7 @@ def estimate(
 ) -> Wave:
     now = time.time()
     with closing(Reader(settings.db)) as reader:
-        reason, current = reader.read(lambda model: (shortfall(model), model.prior(now)))
+        reason, current = reader.read(lambda model: (untrained_reason(model), model.prior(now)))
     if reason:
         raise DataError(reason)
     incoming = [folder for folder in folders if not is_own_writing(folder)]
@@ -52,8 +52,8 @@ def estimate(
 def _arrived_after(
     start: float, sources: list[Source], workers: int, problems: list[str]
 ) -> list[Source]:
-    def is_recent(envelopes: list[Envelope]) -> list[bool]:
-        return [(arrival_time(envelope) or start) >= start for envelope in envelopes]
+    def is_recent(messages: list[RawMessage]) -> list[bool]:
+        return [(arrival_time(raw) or start) >= start for raw in messages]
 
     # A file is no older than the mail in it, so most need not be opened.
     sources = [source for source in sources if source.mtime >= start]

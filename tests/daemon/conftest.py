@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.server.daemons import Daemon
+from tests.daemon.daemons import Daemon
 from tests.support import CORPUS, run
 
 

@@ -4,8 +4,8 @@ from math import floor
 
 from spamfilter import __version__
 from spamfilter.bayes.odds import logit
-from spamfilter.classifier import Verdict
-from spamfilter.delivery import header_value
+from spamfilter.classify.delivery import header_value
+from spamfilter.classify.verdict import Verdict
 from spamfilter.mail.stamping import HEADER, stamp
 
 THRESHOLD = 5.0

@@ -7,9 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from spamfilter.api import SpamFilter
 from spamfilter.bayes.model import LABELS
 from spamfilter.config import Settings
+from spamfilter.daemon.log import cause
+from spamfilter.daemon.protocol import Refusal, Reply, Request, Status, success
 from spamfilter.errors import SpamfilterError, TemporaryError
-from spamfilter.server.log import cause
-from spamfilter.server.protocol import Refusal, Reply, Request, Status, success
 
 _THREADS = 4
 _MAX_WAITING = 64

@@ -9,7 +9,7 @@ from spamfilter.mail.stamping import HEADER, stamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from spamfilter.classifier import Verdict
+    from spamfilter.classify.verdict import Verdict
 
 
 def run_filter(db: str | None = None, config_file: str | None = None, fault: str = "") -> int:
@@ -49,13 +49,14 @@ def _value(verdict: str, probability: float, reason: str | None) -> str:
 def _header_for(raw: bytes, db: str | None, config_file: str | None) -> str:
     try:
         # Imported here so that even a broken installation passes mail on.
-        from spamfilter import classifier, config
+        from spamfilter import config
+        from spamfilter.classify.verdict import classify
         from spamfilter.store.reader import Reader
 
         settings = config.load(db, config_file)
         reader = Reader(settings.db)
         try:
-            return header_value(classifier.classify(raw, reader, settings))
+            return header_value(classify(raw, reader, settings))
         finally:
             reader.close()
     except SpamfilterError as error:

@@ -8,7 +8,7 @@ from spamfilter.bayes.model import MINIMUM_OF_EACH_CLASS, Model
 from spamfilter.bayes.odds import logit, sigmoid
 from spamfilter.config import Settings
 from spamfilter.features.vectorizer import Features, extract
-from spamfilter.mail.envelope import Envelope
+from spamfilter.mail.raw import RawMessage
 from spamfilter.store.reader import Reader
 
 
@@ -40,7 +40,7 @@ class Verdict:
 
 
 def classify(raw: bytes, reader: Reader, settings: Settings) -> Verdict:
-    features = extract(Envelope(raw))
+    features = extract(RawMessage(raw))
     return reader.read(lambda model: judge(features, model, settings))
 
 
@@ -48,7 +48,7 @@ def judge(features: Features, model: Model, settings: Settings) -> Verdict:
     """Score, calibrate, add the prior, and apply the cut-offs."""
     score = model.score(features.tokens, features.measurements)
     log_odds = model.scale * score + model.offset + logit(model.prior(time.time()))
-    if reason := shortfall(model):
+    if reason := untrained_reason(model):
         return Verdict("unsure", log_odds, reason)
     return Verdict(verdict_at(log_odds, settings), log_odds)
 
@@ -60,7 +60,7 @@ def verdict_at(log_odds: float, settings: Settings) -> str:
     return "ham" if probability < settings.ham_cutoff else "unsure"
 
 
-def shortfall(model: Model) -> str | None:
+def untrained_reason(model: Model) -> str | None:
     """Why the model cannot give verdicts yet, if it cannot."""
     if model.is_trained:
         return None

@@ -4,9 +4,9 @@ import socket
 import time
 from selectors import EVENT_READ, EVENT_WRITE
 
-from spamfilter.server.log import log
-from spamfilter.server.models import is_user_name
-from spamfilter.server.protocol import Refusal, Reply, Request, RequestParser
+from spamfilter.daemon.log import log
+from spamfilter.daemon.models import is_user_name
+from spamfilter.daemon.protocol import Refusal, Reply, Request, RequestParser
 
 _RECEIVE_BYTES = 1 << 16
 _LINGER_SECONDS = 2.0

@@ -5,7 +5,7 @@ import re
 import aiospamc
 import pytest
 
-from tests.server.daemons import HAM, SPAM, reply_on, request, status
+from tests.daemon.daemons import HAM, SPAM, reply_on, request, status
 from tests.support import CORPUS, mail, run
 
 OUR_HEADERS = re.compile(rb"(?m)^X-Spam(?:filter|-[\w-]+): .*\n")

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spamfilter.server.clients import MAX_CONNECTIONS
-from spamfilter.server.protocol import Refusal, RequestParser
-from tests.server.daemons import HAM, PATIENCE, SPAM, reply_on, request, spamc, status
+from spamfilter.daemon.clients import MAX_CONNECTIONS
+from spamfilter.daemon.protocol import Refusal, RequestParser
+from tests.daemon.daemons import HAM, PATIENCE, SPAM, reply_on, request, spamc, status
 
 CHECK = b"CHECK SPAMC/1.5\r\n"
 ZLIB = "Compress: zlib"

@@ -2,9 +2,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from spamfilter.bayes.odds import logit
-from spamfilter.classifier import Verdict, verdict_at
+from spamfilter.classify.verdict import Verdict, verdict_at
 from spamfilter.config import Settings
-from spamfilter.server.points import points_for
+from spamfilter.daemon.points import points_for
 
 
 @given(st.floats(-1e6, 1e6) | st.floats(-0.2, 0.2), st.floats(0.2, 0.999999))

@@ -1,17 +1,17 @@
 """Answer the verbs that ask for a verdict."""
 
-from spamfilter import classifier, explanation
 from spamfilter.bayes.model import Model
-from spamfilter.classifier import Verdict
+from spamfilter.classify import explanation
+from spamfilter.classify.delivery import header_value
+from spamfilter.classify.verdict import Verdict, judge
 from spamfilter.config import Settings
-from spamfilter.delivery import header_value
+from spamfilter.daemon.log import cause
+from spamfilter.daemon.models import Models
+from spamfilter.daemon.points import THRESHOLD, points_for, stamped, symbol
+from spamfilter.daemon.protocol import Reply, Request, success
 from spamfilter.features.vectorizer import extract
-from spamfilter.mail.envelope import Envelope
+from spamfilter.mail.raw import RawMessage
 from spamfilter.mail.stamping import header_end
-from spamfilter.server.log import cause
-from spamfilter.server.models import Models
-from spamfilter.server.points import THRESHOLD, points_for, stamped, symbol
-from spamfilter.server.protocol import Reply, Request, success
 
 # The cause stays in the log: it can hold a path, and some clients match "yes" anywhere.
 _UNJUDGED = Verdict("unsure", 0.0, "not judged; see the log of spamfilter serve")
@@ -41,15 +41,15 @@ def _judge(
     request: Request, models: Models, settings: Settings
 ) -> tuple[Verdict, dict[str, float]]:
     """The verdict and, if a report is due, the log odds from each part of the message."""
-    features = extract(Envelope(request.message))
+    features = extract(RawMessage(request.message))
 
-    def judge(model: Model) -> tuple[Verdict, dict[str, float]]:
-        verdict = classifier.judge(features, model, settings)
+    def judge_and_explain(model: Model) -> tuple[Verdict, dict[str, float]]:
+        verdict = judge(features, model, settings)
         if verdict.reason or not _report_is_due(request, verdict):
             return verdict, {}
         return verdict, explanation.by_field(explanation.explain(features, model))
 
-    return models.reader_for(request.headers.get("user", "")).read(judge)
+    return models.reader_for(request.headers.get("user", "")).read(judge_and_explain)
 
 
 def _report_is_due(request: Request, verdict: Verdict) -> bool:

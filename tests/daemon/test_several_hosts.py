@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.server.daemons import SPAM, eventually, spamc
+from tests.daemon.daemons import SPAM, eventually, spamc
 from tests.support import ROOT, program, run
 
 MANUAL = (ROOT / "docs" / "daemon.md").read_text()

@@ -7,14 +7,14 @@ import socket
 from concurrent.futures import Future
 from contextlib import suppress
 
-from spamfilter.server import judging
-from spamfilter.server.clients import SWEEP_SECONDS, Clients
-from spamfilter.server.connection import Connection
-from spamfilter.server.learning import Learner
-from spamfilter.server.listeners import BACKLOG
-from spamfilter.server.models import Models
-from spamfilter.server.protocol import PONG, Refusal, Reply, Request, Status
-from spamfilter.server.service import Service
+from spamfilter.daemon import judging
+from spamfilter.daemon.clients import SWEEP_SECONDS, Clients
+from spamfilter.daemon.connection import Connection
+from spamfilter.daemon.learning import Learner
+from spamfilter.daemon.listeners import BACKLOG
+from spamfilter.daemon.models import Models
+from spamfilter.daemon.protocol import PONG, Refusal, Reply, Request, Status
+from spamfilter.daemon.service import Service
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 

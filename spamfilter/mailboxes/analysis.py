@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from spamfilter import mailboxes
 from spamfilter.errors import InputError
-from spamfilter.mail.envelope import Envelope
+from spamfilter.mail.raw import RawMessage
 from spamfilter.mailboxes import Source
 from spamfilter.parallel import map_batches
 
@@ -17,7 +17,7 @@ _MAX_BATCH_BYTES = 1 << 20
 
 
 def analyse_all(
-    analyse: Callable[[list[Envelope]], Sequence[Result]],
+    analyse: Callable[[list[RawMessage]], Sequence[Result]],
     sources: Sequence[Source],
     workers: int,
     problems: list[str],
@@ -30,11 +30,11 @@ def analyse_all(
 
     def read(batch: Sequence[Source]) -> list[Result | InputError]:
         results: list[Result | InputError] = []
-        waiting: list[Envelope] = []
+        waiting: list[RawMessage] = []
         size = 0
         for source in batch:
             try:
-                waiting.append(Envelope(mailboxes.read(source)))
+                waiting.append(RawMessage(mailboxes.read(source)))
             except InputError as error:
                 results += [*analyse(waiting), error]
                 waiting, size = [], 0

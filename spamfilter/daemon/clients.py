@@ -3,8 +3,8 @@
 import time
 from selectors import BaseSelector
 
-from spamfilter.server.connection import Connection
-from spamfilter.server.protocol import Refusal, Status
+from spamfilter.daemon.connection import Connection
+from spamfilter.daemon.protocol import Refusal, Status
 
 MAX_CONNECTIONS = 256
 SWEEP_SECONDS = 0.25
