@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from spamfilter.mail import markup, styles
+from spamfilter.mail import links, markup, styles
 from spamfilter.mail.styles import Look
 
 MAX_SHEET = 100_000
@@ -32,6 +32,8 @@ class HtmlReader:
     def __init__(self) -> None:
         self._allowance = markup.Allowance()
         self._sheet_room = MAX_SHEET
+        self.links: list[links.Link] = []
+        self.images: list[links.Link] = []
 
     def read(self, source: str) -> tuple[str, str]:
         """The visible text and the hidden text. Past the limits, all text counts as visible."""
@@ -40,6 +42,13 @@ class HtmlReader:
         sheet = " ".join([node.text() for node in tree.tags("style")])[: self._sheet_room]
         self._sheet_room -= len(sheet)
         visible, hidden = _read_tree(tree, styles.simple_rules(sheet) if sheet else {})
+        for node in tree.css("a[href],area[href],form[action]")[: links.MAX_LINKS]:
+            url = node.attrs.get("href") or node.attrs.get("action") or ""
+            if link := links.parse(url, node.text().strip()[:200]):
+                self.links.append(link)
+        for node in tree.css("img[src]")[:10]:
+            if link := links.parse(node.attrs.get("src") or ""):
+                self.images.append(link)
         if rest:
             visible += _read_tree(LexborHTMLParser(f"<body>{markup.without_tags(rest)}"), {})[0]
         return visible, hidden

@@ -1,0 +1,154 @@
+"""Read links as a browser does, and find where they really lead."""
+
+import re
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+MAX_LINKS = 20
+MAX_PATH = 80
+_MAX_URL = 4000
+_MAX_HOST = 253
+_MAX_TEXT = 50_000
+_MAX_REDIRECTS = 4
+
+# A browser takes any number of slashes of either kind, and the host follows the last `@`.
+_URL = re.compile(
+    r"(?:(?:https?|ftp):[/\\]*+|[/\\]{2,}+)(?:([^/\\?#]*)@)?(\[[^]/]*\]|[^/\\?#:]*+)[^/\\?#]*+",
+    re.IGNORECASE | re.ASCII,
+)
+_INNER_URL = re.compile(r"[Hh][Tt][Tt][Pp][Ss]?(?::[/%]|%3[Aa]|%253[Aa]|-3A__)|aHR0c|amp/s/")
+# These parameters say where the reader came from, not where the link goes.
+_REFERRERS = ("ref=", "referer=", "referrer=", "source=", "from=", "origin=")
+
+# A bare name such as `example.com` is a link only with an ending that files and code seldom have.
+_ENDINGS = (
+    "com|net|org|info|biz|edu|gov|xyz|top|site|online|shop|club|icu|vip|io|co|me|us|uk|eu|de|fr|nl"
+    "|ru|cn|jp|kr|br|au|ca|tk|ly"
+)
+_HOST_ENDING = rf"(?:[a-z]{{2,24}}(?=/)|(?:{_ENDINGS})(?![\w(@-]|\.\w))"
+_SIGN_OF_LINK = re.compile(rf"[:.](?ai:(?<=:)//|(?<=www\.)|(?<=\w\.){_HOST_ENDING})")
+_URL_LETTER = r"[!#-;=?-~\xa1-\u052f]"
+_WRITTEN_URL = re.compile(
+    rf"(?ai:https?|ftp)://{_URL_LETTER}++"
+    rf"|(?ai:(?<![\w@./-])(?:www(?:\.[\w-]++)++|(?:[a-z0-9-]++\.)+{_HOST_ENDING}))"
+    rf"(?:/{_URL_LETTER}*+)?"
+)
+# Under a country's ending, these labels are part of the suffix, as in `co.uk` and `go.id`.
+_SECOND_LEVELS = frozenset(
+    ("ac", "co", "com", "edu", "go", "gob", "gov", "ltd", "me", "ne", "net", "or", "org", "web")
+)
+
+
+class Link(NamedTuple):
+    """A link to a web page. `host` and `path` are those of its last target."""
+
+    host: str
+    path: str
+    text: str = ""  # What the reader clicks on, in HTML.
+    wrapper: str = ""  # The host that redirects to the target, if one does.
+    has_userinfo: bool = False  # As in `https://bank.example@other.example/`.
+
+    @property
+    def names_other_host(self) -> bool:
+        """Whether the link's text shows a web address, and it is on another site."""
+        shown = {site(link.host) for link in in_text(self.text)} if "." in self.text else None
+        return bool(shown and site(self.host) not in shown)
+
+
+def parse(url: str, text: str = "") -> Link | None:
+    """Return the link for an address, or None if it does not lead to a host."""
+    if not url.isprintable():
+        url = re.sub(r"[\0-\x1f]", "", url)
+    url = url.strip()
+    found = _URL.match(url)
+    if not found and re.match(r"[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:[/?#]|$)", url[:_MAX_URL]):
+        found = _URL.match(f"//{url}")
+    host = path = wrapper = ""
+    has_userinfo = False
+    for _ in range(_MAX_REDIRECTS + 1):
+        if not found or not found[2]:
+            break
+        wrapper, host = host, _host(found[2][-_MAX_URL:])
+        has_userinfo = has_userinfo or found[1] is not None
+        path = found.string[found.end() : found.end() + _MAX_URL]
+        inner = _INNER_URL.search(path)
+        found = _URL.match(_target(path, inner)) if inner else None
+    if not host:
+        return None
+    return Link(host, _unquote(path[:MAX_PATH]), text, wrapper, has_userinfo)
+
+
+def in_text(text: str) -> list[Link]:
+    """Return the first distinct links that are written out in a text, with or without a scheme."""
+    urls: dict[str, None] = {}
+    end = 0
+    for sign in islice(_SIGN_OF_LINK.finditer(text, 0, _MAX_TEXT), 10 * MAX_LINKS):
+        at = sign.start()
+        if at >= end:
+            earliest = max(end, at - _MAX_HOST)
+            start = max(earliest, text.rfind(" ", earliest, at))
+            found = _WRITTEN_URL.search(text, start, at + _MAX_URL)
+            if found:
+                urls[found[0].rstrip(".,;:!?')]}*")] = None
+            end = found.end() if found else at + _MAX_URL // 2
+    return [link for url in islice(urls, MAX_LINKS) if (link := parse(url))]
+
+
+def site(host: str) -> str:
+    """Return the registered domain of a host: `example.co.uk` for `shop.example.co.uk`."""
+    labels = host.split(".")
+    if labels[-1].isdigit():
+        return host
+    has_long_suffix = len(labels) > 2 and len(labels[-1]) == 2 and labels[-2] in _SECOND_LEVELS
+    return ".".join(labels[-3 if has_long_suffix else -2 :])
+
+
+def _target(path: str, inner: re.Match[str]) -> str:
+    """Return the address that a redirector carries in its path or query, or an empty string."""
+    before, rest, opening = path[: inner.start()], path[inner.start() :], inner[0]
+    if before.lower().endswith(_REFERRERS):
+        return ""
+    if opening == "amp/s/":  # Google's cache of mobile pages.
+        return f"//{rest.removeprefix(opening)}" if before == "/" else ""
+    if before.endswith("/__"):  # Proofpoint, version 3.
+        return rest.partition("__;")[0]
+    if "?" in before:
+        rest = rest.partition("&")[0]
+    if opening == "aHR0c":  # "http" in Base64.
+        from base64 import urlsafe_b64decode
+
+        digits = re.split(r"[^\w-]", rest, maxsplit=1, flags=re.ASCII)[0]
+        padded = digits[:-1] if len(digits) % 4 == 1 else f"{digits}=="
+        return urlsafe_b64decode(padded).decode(errors="replace")
+    if opening.endswith("-3A__"):  # Proofpoint, version 2.
+        rest = rest.replace("-", "%").replace("_", "/")
+    return _unquote(_unquote(rest) if "%25" in opening else rest)
+
+
+@lru_cache(maxsize=1024)
+def _host(written: str) -> str:
+    """Return a host in one spelling: without escapes, Punycode or wide letters, in lower case."""
+    host = _unquote(written).lower()
+    if not host.isascii() or "xn--" in host:
+        try:
+            host = host[-_MAX_HOST:].encode("idna").decode("idna")
+        except UnicodeError:
+            host = host.replace("\u3002", ".")
+    host = host.strip(". ")[-_MAX_HOST:]
+    if host[:1].isdigit() and not host.strip("0123456789abcdefx."):
+        import socket
+
+        try:  # An address may be written as one number, or in octal or hexadecimal.
+            return socket.inet_ntoa(socket.inet_aton(host))
+        except OSError:
+            return host
+    return host
+
+
+def _unquote(text: str) -> str:
+    if "%" not in text:
+        return text
+    from urllib.parse import unquote  # It is slow to import, and most mail has no escapes.
+
+    return unquote(text)
