@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Collection
 
 from spamfilter.errors import ConfigError
 
 DEFAULTS: dict[str, object] = {
     "db": "",
+    "shared_db": "",
     "spam_cutoff": 0.98,
     "ham_cutoff": 0.2,
     "max_tokens": 1_000_000,
@@ -15,13 +18,23 @@ DEFAULTS: dict[str, object] = {
     "spam_folders": [],
     "ham_folders": [],
     "skip_folders": [],
+    "allow_senders": [],
+    "accounts": {},
 }
+ACCOUNT_SETTINGS = (
+    *("mailbox", "password_command", "token_command", "ca_file"),
+    *("junk_folder", "unsure_folder"),
+)
 MIN_TOKENS = 1000
 _MAX_FILE_BYTES = 1 << 20
+_ADDRESS_OR_DOMAIN = r"(?:[^\s@<>,*]*@)?[\w-]+(?:\.[\w-]+)+"
 
 
 class Settings:
+    """The value of every setting."""
+
     db: str
+    shared_db: str
     spam_cutoff: float
     ham_cutoff: float
     max_tokens: int
@@ -29,6 +42,8 @@ class Settings:
     spam_folders: list[str]
     ham_folders: list[str]
     skip_folders: list[str]
+    allow_senders: list[str]  # Lower case. An entry with an @ is an address, any other a domain.
+    accounts: object  # As written. `accounts()` checks them, so that only their users can fail.
 
     def __init__(self, file: str | None = None, /, **values: object) -> None:
         self.file = file  # Where the values were read, if anywhere.
@@ -38,19 +53,46 @@ class Settings:
         return Settings(self.file, **({key: vars(self)[key] for key in DEFAULTS} | changes))
 
 
-def load(db: str | None = None, config: str | None = None) -> Settings:
-    """Arguments win over the environment, and that over the settings file."""
+def load(
+    db: str | None = None, config: str | None = None, shared_db: str | None = None
+) -> Settings:
+    """Read the settings. Arguments win over the environment, and that over the settings file."""
     file = config or os.environ.get("SPAMFILTER_CONFIG")
     usual_file = _xdg_path("XDG_CONFIG_HOME", "~/.config", "config.toml")
     if not file and os.path.exists(usual_file):
         file = usual_file
     settings = _read(_absolute(file)) if file else Settings()
-    if settings.file and settings.db:
-        name = os.fsdecode(settings.db.encode())  # The file is UTF-8 in any locale.
-        settings.db = os.path.join(os.path.dirname(settings.file), os.path.expanduser(name))
-    usual_db = _xdg_path("XDG_DATA_HOME", "~/.local/share", "model.db")
-    settings.db = _absolute(db or os.environ.get("SPAMFILTER_DB") or settings.db or usual_db)
+    db = db or os.environ.get("SPAMFILTER_DB") or _path_in(settings, settings.db)
+    settings.db = _absolute(db or _xdg_path("XDG_DATA_HOME", "~/.local/share", "model.db"))
+    shared_db = shared_db or os.environ.get("SPAMFILTER_SHARED_DB")
+    settings.shared_db = (
+        _absolute(shared_db) if shared_db else _path_in(settings, settings.shared_db)
+    )
     return settings
+
+
+def accounts(settings: Settings) -> dict[str, dict[str, str]]:
+    """Check the account sections, and give each one's settings by the account's name."""
+    sections = settings.accounts
+    if not isinstance(sections, dict) or not all(isinstance(s, dict) for s in sections.values()):
+        raise ConfigError(
+            f"{settings.file}: give each account a section with its name, such as [accounts.work]"
+        )
+    checked = {}
+    for name, section in sections.items():
+        if problem := _account_problem(section):
+            raise ConfigError(f"{settings.file}: in [accounts.{name}], {problem}")
+        paths = [key for key in ("mailbox", "ca_file") if "://" not in section.get(key, "://")]
+        checked[name] = section | {key: _path_in(settings, section[key]) for key in paths}
+    return checked
+
+
+def _path_in(settings: Settings, path: str) -> str:
+    """Resolve a path that was written in the settings file, starting at that file's folder."""
+    if not settings.file or not path:
+        return path
+    name = os.path.expanduser(os.fsdecode(path.encode()))  # The file is UTF-8 in any locale.
+    return os.path.abspath(os.path.join(os.path.dirname(settings.file), name))
 
 
 def _absolute(path: str) -> str:
@@ -83,6 +125,7 @@ def _read(file: str) -> Settings:
         if problem := _problem(key, value):
             raise ConfigError(f"{file}: {problem}")
     settings = Settings(file, **values)
+    settings.allow_senders = [entry.lower().removeprefix("@") for entry in settings.allow_senders]
     if settings.ham_cutoff > settings.spam_cutoff:
         raise ConfigError(
             f"{file}: ham_cutoff ({settings.ham_cutoff}) is above spam_cutoff"
@@ -93,14 +136,14 @@ def _read(file: str) -> Settings:
 
 def _problem(key: str, value: object) -> str | None:
     if key not in DEFAULTS:
-        from difflib import get_close_matches
-
         if isinstance(value, dict):
-            return f"unknown section [{key}]; remove that line, as settings have no sections"
-        close = get_close_matches(key.lower(), DEFAULTS, 1)
-        fix = f"did you mean {close[0]}?" if close else f"the settings are {', '.join(DEFAULTS)}"
-        return f"unknown setting {key!r}; {fix}"
-    if key == "db":
+            return f"unknown section [{key}]; the only sections are those like [accounts.work]"
+        if key in ACCOUNT_SETTINGS:
+            return f"{key} belongs to an account; put it below a line like [accounts.work]"
+        return _unknown(key, DEFAULTS)
+    if key == "accounts":
+        return _misplaced(value)
+    if key in ("db", "shared_db"):
         valid, wanted = isinstance(value, str) and "\0" not in value, "a path in quotes"
     elif key.endswith("_cutoff"):
         valid = isinstance(value, float) and 0 < value < 1
@@ -108,7 +151,47 @@ def _problem(key: str, value: object) -> str | None:
     elif key.endswith("_folders"):
         valid = isinstance(value, list) and all(isinstance(name, str) for name in value)
         wanted = 'a list of names, such as ["Quarantine"]'
+    elif key == "allow_senders":
+        wanted = 'a list of addresses and domains, such as ["ana@example.org", "example.com"]'
+        valid = isinstance(value, list)
+        for entry in value if isinstance(value, list) else ():
+            if not isinstance(entry, str) or not re.fullmatch(_ADDRESS_OR_DOMAIN, entry):
+                return f"allow_senders holds {entry!r}; make it {wanted}"
     else:
         least = MIN_TOKENS if key == "max_tokens" else 0
         valid, wanted = type(value) is int and value >= least, f"a whole number from {least} up"
     return None if valid else f"{key} is {value!r}; make it {wanted}"
+
+
+def _misplaced(sections: object) -> str | None:
+    """Find a general setting that was added below an account, where it would have no effect."""
+    for name, section in sections.items() if isinstance(sections, dict) else ():
+        for key in section if isinstance(section, dict) else ():
+            if key in DEFAULTS:
+                return f"{key} is not a setting of [accounts.{name}]; move it above the accounts"
+    return None
+
+
+def _account_problem(section: dict[str, object]) -> str | None:
+    for key, value in section.items():
+        if key in ("password", "token"):
+            return (
+                f"keep the {key} out of this file; name a command that prints it in {key}_command"
+            )
+        if key not in ACCOUNT_SETTINGS:
+            return _unknown(key, ACCOUNT_SETTINGS)
+        if not isinstance(value, str) or "\0" in value:
+            return f"{key} must be text in quotes"
+    if not section.get("mailbox"):
+        return 'add a line like mailbox = "imaps://ana@mail.example.org" or mailbox = "~/Maildir"'
+    if section.get("password_command") and section.get("token_command"):
+        return "give password_command or token_command, not both"
+    return None
+
+
+def _unknown(key: str, known: Collection[str]) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(key.lower(), known, 1)
+    fix = f"did you mean {close[0]}?" if close else f"the settings are {', '.join(known)}"
+    return f"unknown setting {key!r}; {fix}"

@@ -6,7 +6,7 @@ import pytest
 
 from spamfilter import config
 from spamfilter.errors import ConfigError
-from tests.support import ROOT, run
+from tests.support import ROOT, mail, run
 
 
 def write(path, text):
@@ -16,7 +16,7 @@ def write(path, text):
 
 
 def test_the_documented_settings_are_the_defaults():
-    assert tomllib.loads((ROOT / "config.toml").read_text()) == config.DEFAULTS
+    assert tomllib.loads((ROOT / "config.toml").read_text()) | {"accounts": {}} == config.DEFAULTS
     assert list(config.Settings.__annotations__) == list(config.DEFAULTS)
 
 
@@ -59,8 +59,8 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     ("text", "message"),
     [
         ("spam_cutof = 0.9", "'spam_cutof'; did you mean spam_cutoff"),
-        ("colour = 1", "the settings are db, spam_cutoff"),
-        ("[filter]\nworkers = 1", r"section \[filter\]; remove"),
+        ("colour = 1", "the settings are db, shared_db"),
+        ("[filter]\nworkers = 1", r"section \[filter\]; the only"),
         ("spam_cutoff = 98", "spam_cutoff is 98; make it a number between 0 and 1"),
         ("spam_cutoff = nan", "between 0 and 1"),
         ("spam_cutoff = 0,9", "line 1.*write settings like"),
@@ -69,6 +69,12 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
         ("workers = true", "whole number"),
         ("max_tokens = 5", "from 1000 up"),
         ("db = 3", "a path in quotes"),
+        ('allow_senders = "example.org"', "make it a list of addresses"),
+        ('allow_senders = ["example.org", "org"]', "holds 'org'"),
+        ('allow_senders = ["*@example.org"]', "addresses and domains"),
+        ('allow_senders = ["Ana <ana@example.org>"]', "addresses and domains"),
+        ('junk_folder = "Spam"', "belongs to an account"),
+        ('[accounts.a]\nmailbox = "m"\nspam_cutoff = 0.999', "move it above the accounts"),
     ],
 )
 def test_a_bad_setting_is_named_with_the_fix(tmp_path, text, message):
@@ -87,3 +93,45 @@ def test_a_path_in_the_settings_does_not_depend_on_the_locale(corpus_model, tmp_
     output = run("status", "--config", tmp_path / "c", env=ascii_only).stdout.decode()
     assert "/modèle.db" in output
     assert "64 ham" in output
+
+
+def test_the_shared_model_is_named_like_the_model(tmp_path, monkeypatch):
+    assert config.load().shared_db == ""
+    file = write(tmp_path / "c", 'shared_db = "all.db"')
+    assert config.load(None, file).shared_db == f"{tmp_path}/all.db"
+    monkeypatch.setenv("SPAMFILTER_SHARED_DB", "/environment.db")
+    assert config.load(None, file).shared_db == "/environment.db"
+    assert config.load(None, file, shared_db="/given.db").shared_db == "/given.db"
+
+
+def test_allowed_senders_are_lower_case_addresses_or_bare_domains(tmp_path):
+    file = write(tmp_path / "c", 'allow_senders = ["Ana+x@Example.org", "@a.example", "b.example"]')
+    assert config.load(None, file).allow_senders == ["ana+x@example.org", "a.example", "b.example"]
+
+
+def test_paths_in_an_account_start_at_the_settings_file(tmp_path):
+    text = '[accounts.a]\nmailbox = "Mail"\n[accounts.b]\nmailbox = "imaps://u@h"\nca_file = "ca"'
+    assert config.accounts(config.load(None, write(tmp_path / "c", text))) == {
+        "a": {"mailbox": f"{tmp_path}/Mail"},
+        "b": {"mailbox": "imaps://u@h", "ca_file": f"{tmp_path}/ca"},
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('[accounts]\nmailbox = "m"', "a section with its name"),
+        ('[[accounts]]\nmailbox = "m"', "a section with its name"),
+        ("[accounts.a]", "add a line like mailbox"),
+        ('[accounts.a]\nmailbox = "m"\npassword = "hunter2"', "keep the password out"),
+        ('[accounts.a]\nmailbox = "m"\njunk-folder = "j"', "did you mean junk_folder"),
+        ("[accounts.a]\nmailbox = 3", "text in quotes"),
+    ],
+)
+def test_a_bad_account_is_named_but_does_not_stop_filtering(model, tmp_path, text, message):
+    file = write(tmp_path / "c", text)
+    with pytest.raises(ConfigError, match=message) as caught:
+        config.accounts(config.load(None, file))
+    assert "hunter2" not in str(caught.value)
+    done = run("filter", "--config", file, stdin=mail())
+    assert (done.stderr, b"X-Spamfilter: " in done.stdout) == (b"", True)
