@@ -16,6 +16,7 @@ from spamfilter.evaluation import measures
 from spamfilter.evaluation.replay import replay, train_then_test
 from spamfilter.mail.message import Message
 from spamfilter.mail.raw import RawMessage
+from spamfilter.mailboxes.files import MessageFile
 
 DRAWS = 5
 PADDING_WORDS = 500
@@ -106,7 +107,7 @@ def padding(corpora):
                     extra = random.Random(number).sample(words, count if one.label else 0)
                     path = Path(folder, str(number))
                     path.write_bytes(padded(read(one), " ".join(extra), at_start))
-                    attacked.append(one._replace(source=one.source._replace(name=str(path))))
+                    attacked.append(one._replace(source=MessageFile(str(path))))
                 figures = [misranked(attacked, rank(training, attacked)) for rank in (ours, theirs)]
             cells.append("{:.3f} / {:.3f}".format(*figures))
         row(corpus.name, *cells)

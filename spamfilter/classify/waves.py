@@ -18,7 +18,6 @@ from spamfilter.mail.arrival import arrival_time
 from spamfilter.mail.raw import RawMessage
 from spamfilter.mailboxes import Folder, Source
 from spamfilter.mailboxes.analysis import analyse_all
-from spamfilter.mailboxes.labels import is_own_writing
 from spamfilter.store.reader import Reader
 
 
@@ -36,7 +35,7 @@ def estimate(
         reason, current = reader.read(lambda model: (untrained_reason(model), model.prior(now)))
     if reason:
         raise DataError(reason)
-    incoming = [folder for folder in folders if not is_own_writing(folder)]
+    incoming = [folder for folder in folders if folder.role not in ("sent", "drafts")]
     sources = [source for folder in incoming for source in folder.sources]
     if since:
         sources = _arrived_after(now - since, sources, settings.workers, problems)
@@ -56,5 +55,5 @@ def _arrived_after(
         return [(arrival_time(raw) or start) >= start for raw in messages]
 
     # A file is no older than the mail in it, so most need not be opened.
-    sources = [source for source in sources if source.mtime >= start]
+    sources = [source for source in sources if source.time() >= start]
     return list(compress(sources, analyse_all(is_recent, sources, workers, problems)))

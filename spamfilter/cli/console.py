@@ -14,7 +14,7 @@ from spamfilter.terminal import printable
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from spamfilter.config import Settings
-    from spamfilter.mailboxes import Scan
+    from spamfilter.mailboxes import Folder
 
 _ANSI_COLOURS = {"spam": 31, "ham": 32, "unsure": 33}
 _INTERRUPTED = 130
@@ -49,7 +49,7 @@ def guarded(command: Callable[[], int]) -> int:
     return status
 
 
-def find_mail(paths: Sequence[str], settings: Settings) -> Scan:
+def find_mail(paths: Sequence[str], settings: Settings) -> tuple[list[Folder], list[str]]:
     from spamfilter import mailboxes
 
     if not paths and os.isatty(0):
@@ -58,9 +58,11 @@ def find_mail(paths: Sequence[str], settings: Settings) -> Scan:
         settings.spam_folders, settings.ham_folders, settings.skip_folders
     )
     scan = mailboxes.scan(paths, names)
-    if not paths and not scan.folders and not scan.problems:
+    if not paths and not scan.problems and not any(f.sources or f.ignored for f in scan.folders):
         raise InputError("there is no mail on standard input")
-    return scan
+    for note in scan.notes:
+        complain(note)
+    return scan.folders, scan.problems
 
 
 def report_problems(problems: Sequence[str]) -> int:

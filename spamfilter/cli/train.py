@@ -121,6 +121,8 @@ def _report(folders: list[Folder], tallies: list[Counter[str]], unreadable: int,
     rows: dict[tuple[str, str], Counter[str]] = {}
     for folder, tally in zip(folders, tallies, strict=True):
         tally["skipped"] = folder.ignored + len(folder.sources) - tally.total()
+        if not tally.total():
+            continue
         name = "standard input" if folder.name == "-" else folder.name
         if len(folders) > 10 and [source.name for source in folder.sources[:2]] == [name]:
             name = os.path.join(os.path.dirname(name), "*")

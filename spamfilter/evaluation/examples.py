@@ -46,7 +46,7 @@ def from_folders(
     )
     readings = analyse_all(_date, [example.source for example in filed], workers, problems)
     dated = [
-        (reading[0] or example.source.mtime, reading[1], example)
+        (reading[0] or example.source.time(), reading[1], example)
         for example, reading in zip(filed, readings, strict=True)
         if reading
     ]

@@ -1,9 +1,36 @@
-"""Finds messages in Maildirs, mboxes and folders, and says which folder means which label."""
+"""Finds the messages in Maildirs, mboxes and other stores, and gives each folder its role."""
 
-from spamfilter.mailboxes.index import read_index
-from spamfilter.mailboxes.labels import FolderNames
-from spamfilter.mailboxes.reading import Vanished, read
+from spamfilter.mailboxes.layout import Account, find_accounts
+from spamfilter.mailboxes.roles import LABELS, FolderNames, role_of
 from spamfilter.mailboxes.scanning import scan
-from spamfilter.mailboxes.sources import Folder, Scan, Source
+from spamfilter.mailboxes.sources import (
+    Folder,
+    RemoteSource,
+    Scan,
+    Source,
+    Vanished,
+    in_memory,
+    key_of,
+    keyword_of,
+    read,
+)
+from spamfilter.mailboxes.trec import read_index
 
-__all__ = ["Folder", "FolderNames", "Scan", "Source", "Vanished", "read", "read_index", "scan"]
+__all__ = [
+    "LABELS",
+    "Account",
+    "Folder",
+    "FolderNames",
+    "RemoteSource",
+    "Scan",
+    "Source",
+    "Vanished",
+    "find_accounts",
+    "in_memory",
+    "key_of",
+    "keyword_of",
+    "read",
+    "read_index",
+    "role_of",
+    "scan",
+]

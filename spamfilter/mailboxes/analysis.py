@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from typing import IO, TypeVar
 
-from spamfilter import mailboxes
 from spamfilter.errors import InputError
 from spamfilter.mail.raw import RawMessage
-from spamfilter.mailboxes import Source
+from spamfilter.mailboxes.sources import RemoteSource, Source, Vanished, read
 from spamfilter.parallel import map_batches
 
 Result = TypeVar("Result")
 
 _MAX_BATCH_BYTES = 1 << 20
+_DOWNLOAD_BATCH = 1000
 
 
 def analyse_all(
@@ -28,13 +29,13 @@ def analyse_all(
     few messages at once: taking them through each step together suits the processor's caches.
     """
 
-    def read(batch: Sequence[Source]) -> list[Result | InputError]:
+    def analyse_batch(batch: Sequence[Source]) -> list[Result | InputError]:
         results: list[Result | InputError] = []
         waiting: list[RawMessage] = []
         size = 0
         for source in batch:
             try:
-                waiting.append(RawMessage(mailboxes.read(source)))
+                waiting.append(RawMessage(read(source)))
             except InputError as error:
                 results += [*analyse(waiting), error]
                 waiting, size = [], 0
@@ -45,10 +46,45 @@ def analyse_all(
                 waiting, size = [], 0
         return [*results, *analyse(waiting)]
 
-    for result in map_batches(read, sources, workers):
-        if not isinstance(result, InputError):
-            yield result
-            continue
-        if not isinstance(result, mailboxes.Vanished):
-            problems.append(str(result))
-        yield None
+    for readable in _with_downloads(sources):
+        for result in map_batches(analyse_batch, readable, workers):
+            if isinstance(result, InputError) and not isinstance(result, Vanished):
+                problems.append(str(result))
+            yield None if isinstance(result, InputError) else result
+
+
+class _Download(Source):
+    """A remote message in a temporary file, where forked workers can read it."""
+
+    def __init__(self, name: str, file: IO[bytes], result: bytes | InputError) -> None:
+        super().__init__(name)
+        self._descriptor, self._offset = file.fileno(), file.tell()
+        self._error = result if isinstance(result, InputError) else None
+        self._length = 0 if isinstance(result, InputError) else file.write(result)
+
+    def read(self) -> bytes:
+        if self._error:
+            raise self._error
+        return os.pread(self._descriptor, self._length, self._offset)
+
+
+def _with_downloads(sources: Sequence[Source]) -> Iterator[Sequence[Source]]:
+    """Yield the sources in runs, with each remote one replaced by a downloaded copy."""
+    kinds = [kind for kind in set(map(type, sources)) if issubclass(kind, RemoteSource)]
+    if not kinds:
+        yield sources
+        return
+    import tempfile
+
+    for start in range(0, len(sources), _DOWNLOAD_BATCH):
+        run = sources[start : start + _DOWNLOAD_BATCH]
+        with tempfile.TemporaryFile() as file:
+            copies: dict[Source, Source] = {}
+            for kind in kinds:
+                wanted = [source for source in run if isinstance(source, kind)]
+                for one in wanted:
+                    copies[one] = _Download(one.name, file, Vanished(f"{one.name} is gone"))
+                for one, result in kind.fetch(wanted):
+                    copies[one] = _Download(one.name, file, result)
+            file.flush()
+            yield [copies.get(source, source) for source in run]

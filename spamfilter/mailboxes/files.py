@@ -1,43 +1,54 @@
-"""Turns a file or stream into folders: an mbox is one itself, a message belongs to one."""
+"""Messages that have a file to themselves."""
 
+import io
 import os
 import re
-from functools import cache
 
-from spamfilter.mailboxes.contents import Contents
-from spamfilter.mailboxes.labels import Labeller, Place
-from spamfilter.mailboxes.sources import Folder, Source
+from spamfilter.mailboxes.compression import compression_of, decompress
+from spamfilter.mailboxes.sources import Source, key_of
 
-# Left for `re` to compile on first use, since most runs never need them.
-_MESSAGE_NAME = r"(?i)\d|\.(eml|txt|msg)\b"
-_MBOX_NAME = r"(?i)\.mbo?x\b"
+MAX_DECOMPRESSED = 128 << 20
+_NUMBER = re.compile("([0-9]+)")
 
 
-def is_folder(path: str, contents: Contents, parent: Place, labeller: Labeller) -> bool:
-    """A saved message often starts with a `From ` line, so an mbox of one needs more proof."""
-    if not contents.is_mbox:
-        return False
-    name = os.path.basename(path)
-    if len(contents.sources) != 1 or contents.ignored or re.search(_MBOX_NAME, name):
-        return True
-    if parent.role != "unknown" and os.path.exists(f"{path}.msf"):
-        return True
-    if re.search(_MESSAGE_NAME, name):
-        return False
-    return parent.role == "mailbox" or labeller.role_of(name) != "unknown"
+class MessageFile(Source):
+    """A message that is the whole of the file `name`."""
+
+    __slots__ = ()
+
+    def read(self) -> bytes:
+        return read_file(self.name)
+
+    def time(self) -> float:
+        try:
+            return os.stat(self.name).st_mtime
+        except OSError:
+            return super().time()
 
 
-def mbox_folders(name: str, contents: Contents, label: str, labeller: Labeller) -> list[Folder]:
-    """A folder for each label that the messages carry."""
-    # A sender can write X-Gmail-Labels too, so it never takes mail out of junk or trash.
-    if not contents.gmail_labels or label in ("spam", "skip"):
-        return [Folder(name, label, contents.sources, contents.ignored)]
-    label_by_gmail = cache(labeller.label_by_gmail)
-    by_label: dict[str, list[Source]] = {label: []}
-    for position, source in enumerate(contents.sources):
-        header = contents.gmail_labels.get(position)
-        by_label.setdefault(label if header is None else label_by_gmail(header), []).append(source)
-    return [Folder(name, label, by_label.pop(label), contents.ignored)] + [
-        Folder(f"{name} [Gmail {own_label}]", own_label, sources)
-        for own_label, sources in sorted(by_label.items())
-    ]
+def message_file(path: str, status: os.stat_result, folder_key: str) -> Source:
+    """Make the source of a file that, unlike one in a Maildir, may be edited in place."""
+    version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return MessageFile(path, key_of(folder_key, *version))
+
+
+def read_file(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        content = file.read()
+    compression = compression_of(content)
+    if compression is None:
+        return content
+    plain = io.BytesIO()
+    for chunk in decompress(io.BytesIO(content), compression):
+        plain.write(chunk)
+        if plain.tell() > MAX_DECOMPRESSED:
+            raise OSError(f"it decompresses to more than {MAX_DECOMPRESSED >> 20} MiB")
+    return plain.getvalue()
+
+
+def natural_order(entry: os.DirEntry[str]) -> list[str | int]:
+    """A sort key that puts 9 before 10."""
+    pieces = _NUMBER.split(entry.name)
+    pieces[1::2] = map(int, pieces[1::2])
+    pieces += (-1, entry.name)  # so that 01 and 1 do not tie
+    return pieces

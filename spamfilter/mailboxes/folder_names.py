@@ -29,7 +29,7 @@ _TRASH = """
     item terhapus, thùng rác, ถังขยะ, ゴミ箱, ごみ箱, 削除済みアイテム, 已删除, 已删除邮件,
     垃圾桶, 垃圾箱, 휴지통
 """
-_OWN_WRITING = """
+_SENT = """
     sent, sent items, sent mail, sent messages, gesendet, gesendete elemente, gesendete objekte,
     envoyés, éléments envoyés, messages envoyés, enviados, enviadas, elementos enviados,
     itens enviados, e mails enviados, inviata, inviati, posta inviata, verzonden, verzonden items,
@@ -37,7 +37,9 @@ _OWN_WRITING = """
     elementy wysłane, odeslané, odeslaná pošta, elküldött elemek, gönderilmiş öğeler,
     gönderilmiş postalar, отправленные, надіслані, απεσταλμένα, terkirim, surat terkirim,
     email terkirim, pesan terkirim, item terkirim, đã gửi, thư đã gửi, ส่งแล้ว, 送信済み,
-    送信済みメール, 送信済みアイテム, 已发送, 已发送邮件, 寄件備份, 보낸편지함, 보낸 편지함,
+    送信済みメール, 送信済みアイテム, 已发送, 已发送邮件, 寄件備份, 보낸편지함, 보낸 편지함
+"""
+_DRAFTS = """
     drafts, draft, postponed, entwürfe, brouillons, borradores, bozze, rascunhos, concepten,
     utkast, kladder, luonnokset, wersje robocze, kopie robocze, koncepty, piszkozatok, taslaklar,
     черновики, чернетки, πρόχειρα, טיוטות, المسودات, draf, konsep, thư nháp, 下書き, 草稿,
@@ -46,19 +48,21 @@ _OWN_WRITING = """
     templates, vorlagen, modèles, plantillas, modelli, modelos, sjablonen, шаблоны, templat
 """
 _INBOX = """
-    inbox, all mail, posteingang, boîte de réception, bandeja de entrada, posta in arrivo,
+    inbox, posteingang, boîte de réception, bandeja de entrada, posta in arrivo,
     caixa de entrada, postvak in, входящие, kotak masuk, 受信トレイ, 收件箱, 받은편지함
 """
+_ALL = "all mail"
 
-OWN_WRITING = {name.strip().casefold() for name in _OWN_WRITING.split(",")}
 ROLES = {
     name.strip().casefold(): role
     for role, names in [
-        ("spam", _SPAM),
+        ("junk", _SPAM),
         ("ham", _HAM),
-        ("skip", _TRASH),
-        ("skip", _OWN_WRITING),
-        ("mailbox", _INBOX),
+        ("trash", _TRASH),
+        ("sent", _SENT),
+        ("drafts", _DRAFTS),
+        ("inbox", _INBOX),
+        ("all", _ALL),
     ]
     for name in names.split(",")
 }

@@ -1,9 +1,16 @@
 """Where a mailbox begins, and so which directory names have a say in a label."""
 
 import os
+from typing import NamedTuple
 
-from spamfilter.mailboxes.labels import Labeller, Place
-from spamfilter.mailboxes.maildir import is_maildir
+from spamfilter.mailboxes.maildir import OWN_FOLDERS, is_maildir
+from spamfilter.mailboxes.roles import (
+    ORDINARY,
+    FolderNames,
+    Labeller,
+    Place,
+    is_named_junk,
+)
 
 _MAILBOX_NAMES = {"maildir", "mail", "imapmail", "local folders"}
 # These are probed for, since listing a large directory would slow down a single message.
@@ -26,14 +33,17 @@ class Layout:
         if _is_home(directory):
             return parent
         place = self._labeller.enter(parent, os.path.basename(directory))
-        if parent.role != "unknown" or not _is_mailbox(directory):
+        if place.role == "other" and _is_maildir_root(directory):
+            return Place("inbox", place.trail)
+        if parent.role != "unknown" or place.role in ORDINARY or not _is_mailbox(directory):
             return place
-        if place.role in ("unknown", "mailbox"):
-            return Place("mailbox", place.trail)
+        if place.role == "unknown":
+            is_inbox = is_maildir(directory) and not _has_inbox(directory)
+            return Place("inbox" if is_inbox else "other", place.trail)
         if _is_mail_folder(directory):
             return place
         # Called "spam" or "trash", yet holding an account's folders: only an inbox settles it.
-        return Place("mailbox" if _has_inbox(directory) else "unknown", place.trail)
+        return Place("other" if _has_inbox(directory) else "unknown", place.trail)
 
     def locate(self, directory: str) -> Place:
         """The place of a directory that was named directly rather than walked into."""
@@ -44,7 +54,7 @@ class Layout:
     def of_loose_messages(self, place: Place, directory: str) -> Place:
         """A message saved beside a mailbox's folders is in none of them."""
         is_beside = (
-            place.role == "mailbox"
+            place.role == "other"
             and self._labeller.role_of(os.path.basename(directory)) == "unknown"
             and not directory.endswith(".sbd")
             and _is_mailbox(directory)
@@ -74,6 +84,78 @@ class Layout:
         return (is_known or is_in_account) and _is_mailbox(parent)
 
 
+class Account(NamedTuple):
+    """The absolute paths of an account's inbox and spam folder, which are Maildirs that exist."""
+
+    inbox: str
+    junk: str | None
+
+
+def find_accounts(path: str, names: FolderNames = FolderNames()) -> list[Account]:  # noqa: B008
+    """Find the accounts at or below `path`, which may also be an inbox. No message is listed."""
+    layout, path = Layout(Labeller(names)), os.path.abspath(path)
+    place = layout.locate(path)
+    if is_maildir(path) and place.role in ("inbox", "unknown"):
+        inboxes = [path]
+    else:
+        inboxes = _maildirs_with_role("inbox", path, place, layout)
+    inboxes = [one for one in inboxes if not _is_old_inbox(one, inboxes)]
+    return [Account(inbox, _junk_folder(inbox, layout, Labeller(names))) for inbox in inboxes]
+
+
+def _is_old_inbox(inbox: str, inboxes: list[str]) -> bool:
+    """Whether this is a folder such as Archive/Inbox, inside the account of another inbox."""
+    for other in inboxes:
+        is_root = _is_maildir_root(other)
+        if other != inbox and inbox.startswith(f"{other}/"):
+            return True
+        if not is_root and os.path.dirname(inbox).startswith(f"{os.path.dirname(other)}/"):
+            return True
+    return False
+
+
+def _junk_folder(inbox: str, layout: Layout, labeller: Labeller) -> str | None:
+    """Look inside the inbox and, if it has a name of its own as in mbsync's layout, beside it."""
+    parent, name = os.path.split(inbox)
+    found = _maildirs_with_role("junk", inbox, layout.locate(inbox), layout)
+    if labeller.role_of(name) == "inbox":
+        beside = _maildirs_with_role("junk", parent, Place("other"), layout)
+        found += [path for path in beside if not _is_in_other_account(path, parent, inbox)]
+
+    def rank(path: str) -> tuple[bool, int]:
+        # Of Junk and Spam, the fuller one is the one in use.
+        count = len(os.listdir(f"{path}/cur")) if os.access(f"{path}/cur", os.R_OK) else 0
+        return is_named_junk(os.path.basename(path)), count
+
+    found = list(dict.fromkeys(found))
+    return max(found, key=rank) if len(found) > 1 else next(iter(found), None)
+
+
+def _is_in_other_account(path: str, top: str, inbox: str) -> bool:
+    while (path := os.path.dirname(path)) not in (top, inbox):
+        if _has_inbox(path) or _is_maildir_root(path):
+            return True
+    return False
+
+
+def _maildirs_with_role(
+    role: str, directory: str, place: Place, layout: Layout, depth: int = 4
+) -> list[str]:
+    is_folder = is_maildir(directory)
+    found = [directory] if is_folder and place.role == role else []
+    try:
+        with os.scandir(directory) as entries:
+            children = sorted(entry.name for entry in entries if depth and entry.is_dir())
+    except OSError:
+        return found
+    for name in children:
+        child = os.path.join(directory, name)
+        is_hidden = name.startswith(".") and not is_maildir(child)
+        if not is_hidden and not (is_folder and name in OWN_FOLDERS):
+            found += _maildirs_with_role(role, child, layout.enter(place, child), layout, depth - 1)
+    return found
+
+
 def _is_mailbox(directory: str) -> bool:
     if _is_home(directory):
         return False
@@ -84,6 +166,13 @@ def _is_mailbox(directory: str) -> bool:
     # Beside ham/ and spam/, a third folder is more likely unsorted than wanted.
     is_corpus = os.path.isdir(f"{directory}/ham")
     return not is_corpus and any(is_maildir(f"{directory}/{name}") for name in _USUAL_FOLDERS)
+
+
+def _is_maildir_root(directory: str) -> bool:
+    """Whether this is the top of a Maildir++, which is its inbox."""
+    return is_maildir(directory) and (
+        _has_mailbox_name(directory) or _has_subfolders(directory, prefix=".")
+    )
 
 
 def _is_home(directory: str) -> bool:
@@ -102,8 +191,9 @@ def _has_inbox(directory: str) -> bool:
     return any(os.path.exists(f"{directory}/{name}") for name in _INBOXES)
 
 
-def _has_subfolders(maildir: str) -> bool:
+def _has_subfolders(maildir: str, prefix: str = "") -> bool:
     try:
-        return any(is_maildir(f"{maildir}/{name}") for name in os.listdir(maildir))
+        names = [name for name in os.listdir(maildir) if name.startswith(prefix)]
+        return any(is_maildir(f"{maildir}/{name}") for name in names)
     except OSError:
         return False  # the walk reports it

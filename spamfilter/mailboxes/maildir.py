@@ -2,10 +2,11 @@
 
 import os
 import re
-import stat
+import zlib
 from functools import lru_cache
 
-from spamfilter.mailboxes.sources import Folder, Source, cannot_read, natural_order, whole_file
+from spamfilter.mailboxes.files import MessageFile, read_file
+from spamfilter.mailboxes.sources import KEY_MASK, Source, Vanished, cannot_read, key_of, keyword_of
 
 # new/ comes first, so that a message which moves on to cur/ during a listing is still seen.
 MESSAGE_FOLDERS = ("new", "cur")
@@ -13,8 +14,25 @@ OWN_FOLDERS = (*MESSAGE_FOLDERS, "tmp")
 
 # Where a file system forbids the colon, programs use one of the other two marks.
 _FLAGS = re.compile("[:;!]2,([A-Za-z]*)")
-_KEYWORD_LINE = re.compile(rb"^(\d\d?) \$?(junk|notjunk|nonjunk)\s*$", re.MULTILINE)
-_KEYWORD_OF_LABEL = {"spam": "$Junk", "ham": "$NotJunk"}
+_KEYWORD_LINE = re.compile(r"^(\d\d?) (\S+)", re.MULTILINE | re.ASCII)
+
+
+class MaildirFile(MessageFile):
+    """A message in a Maildir, whose file is renamed whenever its flags change."""
+
+    __slots__ = ()
+
+    def read(self) -> bytes:
+        try:
+            message = read_file(self.name)
+        except FileNotFoundError:
+            renamed = find_renamed(self.name)
+            if renamed is None:
+                raise
+            message = read_file(renamed)
+        if not message:
+            raise Vanished(f"{self.name} is empty")
+        return message
 
 
 def is_maildir(path: str) -> bool:
@@ -31,73 +49,74 @@ def owner(directory: str) -> str | None:
     return parent if name in MESSAGE_FOLDERS and is_maildir(parent) else None
 
 
-def keyword_labels(maildir: str, problems: list[str]) -> dict[str, str]:
-    """The flag letters that stand for junk or not junk in this folder, with their labels."""
-    path = os.path.join(maildir, "dovecot-keywords")
-    try:
-        with open(path, "rb") as file:
-            lines = _KEYWORD_LINE.findall(file.read().lower())
-    except FileNotFoundError:
-        return {}
-    except OSError as error:
-        problems.append(cannot_read(path, error))
-        return {}
-    return {
-        chr(ord("a") + int(number)): "spam" if keyword == b"junk" else "ham"
-        for number, keyword in lines
-    }
+class Maildir:
+    """Makes sources of one Maildir's files from their names and inodes, with no `stat`."""
+
+    def __init__(self, path: str, problems: list[str]) -> None:
+        self.key = os.path.realpath(path)
+        self._salt = key_of(self.key)
+        self._problems = problems
+        self.keywords = self._read_keywords(os.path.join(path, "dovecot-keywords"))
+        self._meanings: dict[str, tuple[str, str]] = {}
+
+    def sources(self, directories: list[str]) -> tuple[list[Source], int]:
+        """Return the messages of cur/, new/ or both, oldest first, and how many were left out."""
+        found: dict[str, Source] = {}
+        for directory in directories:
+            try:
+                with os.scandir(directory) as entries:
+                    for entry in entries:
+                        name = entry.name
+                        if name[0] != "." and self._is_file(entry):
+                            found[name] = self.source(entry.path, name, entry.inode())
+            except FileNotFoundError:
+                pass
+            except OSError as error:
+                self._problems.append(cannot_read(directory, error))
+        names = sorted(found)
+        names.sort(key=lambda name: len(name) - len(name.lstrip("0123456789")))  # 9 before 10
+        sources = [one for one in map(found.__getitem__, names) if not is_discarded(one.flags)]
+        return sources, len(names) - len(sources)
+
+    def source(self, path: str, name: str, inode: int) -> Source:
+        unique, colon, letters = name.partition(":2,")
+        if not colon and (match := _FLAGS.search(name)):
+            unique, letters = name[: match.start()], match[1]
+        flags, keyword = self._meanings.get(letters) or self._interpret(letters)
+        # A file never changes in place. Its inode may be used again, but not with the same name.
+        checksum = zlib.crc32(unique.encode("utf-8", "surrogateescape"))
+        return MaildirFile(path, (checksum << 31 ^ inode ^ self._salt) & KEY_MASK, flags, keyword)
+
+    def _interpret(self, letters: str) -> tuple[str, str]:
+        known = letters.partition(",")[0]
+        flags = "".join(sorted(set(filter(str.isupper, known))))
+        keywords = [self.keywords.get(letter, "") for letter in known]
+        self._meanings[letters] = flags, keyword_of(keywords)
+        return self._meanings[letters]
+
+    def _is_file(self, entry: os.DirEntry[str]) -> bool:
+        try:
+            return entry.is_file()
+        except OSError as error:
+            self._problems.append(cannot_read(entry.path, error))
+            return False
+
+    def _read_keywords(self, path: str) -> dict[str, str]:
+        """Read which keyword each lower-case flag stands for in this folder."""
+        if not os.path.isfile(path):
+            return {}
+        try:
+            with open(path, encoding="latin-1") as file:
+                lines = _KEYWORD_LINE.findall(file.read(1 << 16))
+        except OSError as error:
+            self._problems.append(cannot_read(path, error))
+            return {}
+        return {chr(ord("a") + int(number)): keyword for number, keyword in lines}
 
 
-def flags_of(name: str) -> str:
-    match = _FLAGS.search(name)
-    return match[1] if match else ""
-
-
-def label_by_keyword(flags: str, keywords: dict[str, str], folder_label: str) -> str:
-    labels = {label for letter, label in keywords.items() if letter in flags}
-    return labels.pop() if len(labels) == 1 and folder_label != "skip" else folder_label
-
-
-def folders(
-    name: str, directories: list[str], label: str, keywords: dict[str, str], problems: list[str]
-) -> list[Folder]:
-    """The messages of cur/, new/ or both: a folder for each label that they carry."""
-    entries = [entry for directory in directories for entry in _entries(directory, problems)]
-    by_label: dict[str, list[Source]] = {label: []}
-    ignored = 0
-    for entry in sorted(entries, key=natural_order):
-        flags = flags_of(entry.name)
-        if "T" in flags or "D" in flags:
-            ignored += 1
-        elif source := _source(entry.path, problems):
-            own_label = label_by_keyword(flags, keywords, label) if keywords else label
-            by_label.setdefault(own_label, []).append(source)
-    return [Folder(name, label, by_label.pop(label), ignored)] + [
-        Folder(f"{name} [{_KEYWORD_OF_LABEL[own_label]}]", own_label, sources)
-        for own_label, sources in sorted(by_label.items())
-    ]
-
-
-def _entries(directory: str, problems: list[str]) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(directory) as entries:
-            return [entry for entry in entries if entry.name[0] != "."]
-    except FileNotFoundError:
-        return []
-    except OSError as error:
-        problems.append(cannot_read(directory, error))
-        return []
-
-
-def _source(path: str, problems: list[str]) -> Source | None:
-    try:
-        status = os.stat(path)
-    except FileNotFoundError:
-        return Source(path, 0, 0.0)  # perhaps only renamed, which `read` finds out
-    except OSError as error:
-        problems.append(cannot_read(path, error))
-        return None
-    return whole_file(path, status) if stat.S_ISREG(status.st_mode) and status.st_size else None
+def is_discarded(flags: str) -> bool:
+    """Whether flags mark a message as deleted or as a draft."""
+    return "T" in flags or "D" in flags
 
 
 def find_renamed(path: str) -> str | None:

@@ -10,7 +10,8 @@ from spamfilter.mailboxes.spool import Span
 
 CHUNK = 1 << 20
 _LONGEST_SEPARATOR = 1024
-_EXPUNGED = 0x0008
+_MOZILLA_FLAGS = {0x0001: "S", 0x0002: "R", 0x0004: "F", 0x0008: "T", 0x1000: "P"}
+_X_STATUS_FLAGS = {"A": "R", "F": "F", "D": "T", "T": "D"}
 
 # Some exporters repeat the separator, quoted, before the first header.
 _THEN_HEADER = rb"\r?\n(?=[!-9;-~]{1,100}:|>From )"
@@ -22,7 +23,8 @@ _SEPARATOR = re.compile(rb"\nFrom (?:-? ?|" + _DATED + rb")" + _THEN_HEADER)
 _ENVELOPE = re.compile(rb"[^\n]*\n(?:>From [^\n]*\n)*")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _BOOKKEEPING = re.compile(
-    rb"\n(?i:(content-length|x-imap|x-mozilla-status|x-gmail-labels)):(.*(?:\n[ \t].*)*)"
+    rb"\n(?i:(content-length|x-imap|status|x-status|x-mozilla-status|x-gmail-labels)):"
+    rb"(.*(?:\n[ \t].*)*)"
 )
 _STATUS = re.compile(rb"\s*([0-9A-Fa-f]{4})\s*")
 _QUOTED_FROM = re.compile(rb"\n>(?=>*From )")
@@ -33,7 +35,7 @@ class Entry(NamedTuple):
     length: int
     checksum: int
     quoted: bool
-    deleted: bool
+    flags: str
     gmail_labels: bytes | None
 
 
@@ -74,9 +76,8 @@ def split(span: Span) -> Iterator[Entry]:
             checksum = zlib.crc32(span.read(rest, min(CHUNK, end - rest)), checksum)
         is_folder_data = start == span.start and b"x-imap" in fields
         if end > offset and not is_folder_data:
-            deleted = _is_expunged(fields.get(b"x-mozilla-status", b""))
             labels = fields.get(b"x-gmail-labels")
-            yield Entry(offset, end - offset, checksum, quoted, deleted, labels)
+            yield Entry(offset, end - offset, checksum, quoted, _flags(fields), labels)
 
 
 def _separators(span: Span) -> Iterator[int]:
@@ -105,6 +106,14 @@ def _before_closing_blank_line(span: Span, end: int) -> int:
     return end - 1 if tail.endswith(b"\n\n") else end
 
 
-def _is_expunged(mozilla_status: bytes) -> bool:
-    match = _STATUS.fullmatch(mozilla_status)
-    return bool(match and int(match[1], 16) & _EXPUNGED)
+def _flags(fields: dict[bytes, bytes]) -> str:
+    """Translate the status fields that mail programs write into Maildir's letters."""
+    if match := _STATUS.fullmatch(fields.get(b"x-mozilla-status", b"")):
+        flags = {flag for bit, flag in _MOZILLA_FLAGS.items() if int(match[1], 16) & bit}
+        return "".join(sorted(flags))
+    letters = fields.get(b"x-status", b"").strip().decode("latin-1")
+    flags = {_X_STATUS_FLAGS.get(letter, "") for letter in letters}
+    flags = flags if "" not in flags else set()
+    if fields.get(b"status", b"").strip() in (b"R", b"RO", b"OR"):
+        flags.add("S")
+    return "".join(sorted(flags))

@@ -8,18 +8,11 @@ from collections.abc import Sequence
 from typing import IO
 
 from spamfilter.errors import InputError
-from spamfilter.mailboxes import contents, files, index, maildir, recognition
-from spamfilter.mailboxes.labels import FolderNames, Labeller, Place
+from spamfilter.mailboxes import contents, maildir, recognition, trec
+from spamfilter.mailboxes.files import natural_order
 from spamfilter.mailboxes.layout import Layout
-from spamfilter.mailboxes.sources import (
-    Folder,
-    Scan,
-    Source,
-    cannot_read,
-    natural_order,
-    whole_file,
-    without_repeats,
-)
+from spamfilter.mailboxes.roles import ORDINARY, FolderNames, Labeller, Place
+from spamfilter.mailboxes.sources import Folder, Scan, Source, cannot_read
 
 _THUNDERBIRD_STORES = ("Mail", "ImapMail")
 
@@ -34,7 +27,9 @@ def scan(paths: Sequence[str], names: FolderNames = FolderNames()) -> Scan:  # n
             raise InputError(cannot_read(path, error)) from error
         except OSError as error:
             walk.problems.append(cannot_read(path, error))
-    return Scan(without_repeats(walk.folders), walk.problems)
+    return Scan(
+        _without_repeats(walk.folders) if len(paths) > 1 else walk.folders, walk.problems, []
+    )
 
 
 class _Walk:
@@ -65,36 +60,40 @@ class _Walk:
         if len(found.sources) == 1:
             self.folders.append(Folder(name, "unknown", found.sources, found.ignored))
         else:
-            self.folders += files.mbox_folders(name, found, "unknown", self._labeller)
+            self.folders += contents.mbox_folders(name, "", found, "unknown", self._labeller)
 
     def _add_named_file(self, path: str, status: os.stat_result) -> None:
         directory, name = os.path.split(os.path.abspath(path))
         if owner := maildir.owner(directory):
-            keywords = maildir.keyword_labels(owner, self.problems)
-            label = self._layout.locate(owner).label
-            label = maildir.label_by_keyword(maildir.flags_of(name), keywords, label)
-            sources = [whole_file(path, status)] if status.st_size else []
-            self.folders.append(Folder(path, label, sources))
+            box, place = maildir.Maildir(owner, self.problems), self._layout.locate(owner)
+            sources = [box.source(path, name, os.lstat(path).st_ino)] if status.st_size else []
+            self.folders.append(Folder(path, place.label, sources, 0, place.role, box.key))
             return
         with open(path, "rb") as file:
             head = contents.plain_head(file)
-            if listed := index.opens_index(head, os.path.dirname(path)) and index.read_index(path):
-                for label in ("spam", "ham"):
-                    sources = [source for source, own_label in listed if own_label == label]
-                    self.folders.append(Folder(f"{path} [{label}]", label, sources))
+            if listed := trec.opens_index(head, os.path.dirname(path)) and trec.read_index(path):
+                for label, role in (("spam", "junk"), ("ham", "ham")):
+                    once = {one.key: one for one, own_label in listed if own_label == label}
+                    name, key = f"{path} [{label}]", f"{os.path.realpath(path)}#{label}"
+                    self.folders.append(Folder(name, label, [*once.values()], 0, role, key, True))
                 return
             found = contents.of_file(path, file, head)
         place = self._layout.locate(directory)
         loose = self._file_away(path, found, place)
-        label = self._layout.of_loose_messages(place, directory).label
-        self.folders.append(Folder(path, label, loose))
+        place = self._layout.of_loose_messages(place, directory)
+        if loose:
+            key = os.path.realpath(directory)
+            self.folders.append(Folder(path, place.label, loose, 0, place.role, key))
 
     def _file_away(self, path: str, found: contents.Contents, parent: Place) -> list[Source]:
         """Record a file that is a folder itself; otherwise hand back its message."""
-        if not files.is_folder(path, found, parent, self._labeller):
+        if not contents.is_folder(path, found, parent, self._labeller):
             return found.sources
-        label = self._labeller.enter(parent, os.path.basename(path)).label
-        self.folders += files.mbox_folders(path, found, label, self._labeller)
+        role, key = (
+            self._labeller.enter(parent, os.path.basename(path)).role,
+            os.path.realpath(path),
+        )
+        self.folders += contents.mbox_folders(path, key, found, role, self._labeller)
         return []
 
     def _add_tree(self, root: str) -> None:
@@ -131,26 +130,45 @@ class _Walk:
         if any(entry.name == "prefs.js" for entry in entries):
             return [entry for entry in subfolders if entry.name in _THUNDERBIRD_STORES]
         # Text without headers is a note or a setting, except where messages alone are expected.
-        takes_bare_text = not subfolders if place.role == "unknown" else place.role != "mailbox"
+        takes_bare_text = not subfolders if place.role == "unknown" else place.role not in ORDINARY
         self._add_files(path, entries, place, takes_bare_text)
         return subfolders
 
     def _add_maildir(self, name: str, owner: str, parts: list[str], place: Place) -> None:
-        keywords = maildir.keyword_labels(owner, self.problems)
-        self.folders += maildir.folders(name, parts, place.label, keywords, self.problems)
+        before = len(self.problems)
+        box = maildir.Maildir(owner, self.problems)
+        sources, ignored = box.sources(parts)
+        is_whole = len(parts) > 1 and len(self.problems) == before
+        folder = Folder(name, place.label, sources, ignored, place.role, box.key, is_whole)
+        self.folders.append(folder)
 
     def _add_files(
         self, path: str, entries: list[os.DirEntry[str]], place: Place, takes_bare_text: bool
     ) -> None:
         loose: list[Source] = []
-        label = self._layout.of_loose_messages(place, os.path.abspath(path)).label
-        self.folders.append(Folder(path, label, loose))
+        own = self._layout.of_loose_messages(place, os.path.abspath(path))
+        self.folders.append(
+            Folder(path, own.label, loose, 0, own.role, os.path.realpath(path), True)
+        )
         for entry in entries:
             try:
                 if found := contents.of_entry(entry, takes_bare_text):
                     loose += self._file_away(entry.path, found, place)
             except OSError as error:
                 self.problems.append(cannot_read(entry.path, error))
+
+
+def _without_repeats(folders: list[Folder]) -> list[Folder]:
+    """Keep a message once, however many of the paths lead to it."""
+    seen: set[int] = set()
+    kept = {}
+    for number, folder in sorted(enumerate(folders), key=lambda pair: not pair[1].is_whole):
+        fresh = [source for source in folder.sources if source.key not in seen]
+        seen.update(source.key for source in fresh if source.key)
+        if fresh or not folder.sources:
+            is_whole = folder.is_whole and len(fresh) == len(folder.sources)
+            kept[number] = folder._replace(sources=fresh, is_whole=is_whole)
+    return [kept[number] for number in sorted(kept)]
 
 
 def _is_subfolder(entry: os.DirEntry[str]) -> bool:

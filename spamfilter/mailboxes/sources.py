@@ -1,70 +1,122 @@
-"""What a scan hands back: where messages lie, folder by folder."""
+"""What a scan returns: folders, and a source for each message in them."""
 
-import os
-import re
-from typing import NamedTuple
+import hashlib
+import time
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
 
-# What a message is cut from: a path, the descriptor of the spool, or bytes in memory.
-Holder = str | int | bytes
+from spamfilter.errors import InputError
 
-_NUMBER = re.compile("([0-9]+)")
+KEY_MASK = (1 << 63) - 1
+_KEYWORDS = {"junk": "spam", "notjunk": "ham", "nonjunk": "ham"}
 
 
-class Source(NamedTuple):
-    """Where one message lies. The fields after `mtime` are private to this package."""
+class Vanished(InputError):
+    """The message was deleted or moved away after the scan."""
 
-    name: str
-    fingerprint: int  # changes whenever the message may have; 0 if there is no telling
-    mtime: float
-    holder: Holder | None = None  # None: the whole of the file `name`
-    offset: int = 0
-    length: int = 0
-    checksum: int | None = None
-    quoted: bool = False
+
+class Source:
+    """One message in a store. Each kind of store has its own subclass.
+
+    `key` stays the same while this copy lies unchanged in its folder, whatever happens to its
+    flags, and differs in another folder. It is 0 if there is no telling, as on a pipe.
+    `flags` are Maildir letters in ASCII order: F flagged, P forwarded, R answered, S seen.
+    `keyword` is "spam" for $Junk, "ham" for $NotJunk, and otherwise empty.
+    """
+
+    __slots__ = ("flags", "key", "keyword", "name")
+
+    def __init__(self, name: str, key: int = 0, flags: str = "", keyword: str = "") -> None:
+        self.name = name
+        self.key = key
+        self.flags = flags
+        self.keyword = keyword
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name!r}>"
+
+    def read(self) -> bytes:
+        """Return the message without the store's framing. Call it through `read` below."""
+        raise NotImplementedError
+
+    def time(self) -> float:
+        """Return when the store last wrote the message, which is never before it arrived."""
+        return time.time()
+
+
+class RemoteSource(Source):
+    """A message behind a connection, which only the process that opened it may use."""
+
+    __slots__ = ()
+
+    @classmethod
+    def fetch(cls, sources: Sequence[Self]) -> Iterable[tuple[Self, bytes | InputError]]:
+        """Download many messages, in any order, and leave out those that have gone."""
+        raise NotImplementedError
+
+    def read(self) -> bytes:
+        for _, result in list(self.fetch([self])):
+            if isinstance(result, InputError):
+                raise result
+            return result
+        raise Vanished(f"{self.name} is gone")
+
+
+class _InMemory(Source):
+    __slots__ = ("_data",)
+
+    def __init__(self, name: str, data: bytes) -> None:
+        super().__init__(name)
+        self._data = data
+
+    def read(self) -> bytes:
+        return self._data
 
 
 class Folder(NamedTuple):
     name: str
     label: str  # "spam", "ham", "skip" or "unknown"
     sources: list[Source]
-    ignored: int = 0  # deleted messages and drafts, which are not among the sources
+    ignored: int = 0  # Deleted messages and drafts, which are not among the sources.
+    role: str = "unknown"  # One of the keys of `roles.LABELS`.
+    key: str = ""  # Its lasting identity: a real path, or a URL with no secret. Empty for a pipe.
+    is_whole: bool = False  # Whether `sources` is all that the folder holds.
 
 
 class Scan(NamedTuple):
     folders: list[Folder]
-    problems: list[str]
+    problems: list[str]  # Mail that could not be read.
+    notes: list[str]  # Files that were passed over because they are not mail.
 
 
-def fingerprint(status: os.stat_result, offset: int = 0) -> int:
-    # Unlike that of text, the hash of integers is the same in every run.
-    return hash((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, offset))
+def in_memory(name: str, data: bytes) -> Source:
+    """Make a source of a message that is already in memory."""
+    return _InMemory(name, data)
 
 
-def whole_file(path: str, status: os.stat_result) -> Source:
-    return Source(path, fingerprint(status), status.st_mtime)
+def read(source: Source) -> bytes:
+    """Return a source's message, or raise `InputError` with its name and the cause."""
+    try:
+        return source.read()
+    except FileNotFoundError as error:
+        raise Vanished(f"{source.name} is gone") from error
+    except OSError as error:
+        raise InputError(cannot_read(source.name, error)) from error
 
 
-def natural_order(entry: os.DirEntry[str]) -> list[str | int]:
-    """A sort key that puts 9 before 10."""
-    pieces = _NUMBER.split(entry.name)
-    pieces[1::2] = map(int, pieces[1::2])
-    pieces += (-1, entry.name)  # so that 01 and 1 do not tie
-    return pieces
+def key_of(*parts: str | bytes | int) -> int:
+    """Make a source's key, the same in every run, from its folder's key and what marks it there."""
+    digest = hashlib.blake2b(digest_size=8)
+    for part in parts:
+        digest.update(part if isinstance(part, bytes) else ascii(part).encode() + b"\0")
+    return int.from_bytes(digest.digest()) & KEY_MASK or 1
+
+
+def keyword_of(keywords: Iterable[str]) -> str:
+    """Say what a message's IMAP keywords call it. $Junk together with $NotJunk means neither."""
+    said = {_KEYWORDS.get(keyword.lower().removeprefix("$"), "") for keyword in keywords} - {""}
+    return said.pop() if len(said) == 1 else ""
 
 
 def cannot_read(path: str, error: OSError) -> str:
     return f"cannot read {path}: {error.strerror or error}"
-
-
-def without_repeats(folders: list[Folder]) -> list[Folder]:
-    """Keep a file that has several names once, where it says most, and drop empty folders."""
-    precedence = ("spam", "skip", "ham", "unknown")
-    seen: set[int] = set()
-    for folder in sorted(folders, key=lambda folder: precedence.index(folder.label)):
-        fresh = []
-        for source in folder.sources:
-            if source.fingerprint not in seen or not source.fingerprint:
-                seen.add(source.fingerprint)
-                fresh.append(source)
-        folder.sources[:] = fresh
-    return [folder for folder in folders if folder.sources or folder.ignored]

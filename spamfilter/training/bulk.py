@@ -115,7 +115,7 @@ class _Run:
             groups = []
             for number, folder in enumerate(self._folders):
                 if folder.label == name:
-                    identities = [unchanged.get(source.fingerprint) for source in folder.sources]
+                    identities = [unchanged.get(source.key) for source in folder.sources]
                     self._seen[label].update(filter(None, identities))
                     pairs = zip(folder.sources, identities, strict=True)
                     groups.append([Job(source, label, number) for source, key in pairs if not key])
@@ -130,7 +130,7 @@ class _Run:
         outcome = KNOWN
         if identity not in self._seen[SPAM] and identity not in self._seen[job.label]:
             record = self._trainer.record(identity)
-            fingerprint = job.source.fingerprint
+            fingerprint = job.source.key
             if record and record.label == job.label:
                 if fingerprint not in (0, record.fingerprint):
                     self._trainer.note_file(identity, fingerprint)

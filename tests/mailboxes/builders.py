@@ -37,7 +37,7 @@ def feed(monkeypatch, content):
 def folders(*paths, **options):
     found = scan([str(path) for path in paths], **options)
     assert found.problems == []
-    return found.folders
+    return [folder for folder in found.folders if folder.sources or folder.ignored]
 
 
 def sources(*paths):

@@ -5,19 +5,16 @@ import lzma
 import pytest
 
 from spamfilter.errors import InputError
-from spamfilter.mailboxes import Vanished, read, reading, scan
+from spamfilter.mailboxes import Vanished, files, read, scan
 from tests.mailboxes.builders import (
     ONE,
     SEPARATOR,
     THREE,
     TWO,
-    by_label,
     folders,
-    label,
     maildir,
     messages,
     sources,
-    write,
 )
 
 KEYWORDS = b"0 $Forwarded\n1 $Junk\n2 $NotJunk\n"
@@ -25,7 +22,7 @@ KEYWORDS = b"0 $Forwarded\n1 $Junk\n2 $NotJunk\n"
 
 def test_only_cur_and_new_hold_mail_and_they_are_merged_oldest_first(tmp_path):
     others = ["tmp/1.host", "dovecot-uidlist", ".notmuch/dump", "cur/.hidden", "cur/folder/1"]
-    files = {"cur/100.host:2,S": THREE, "new/10.host": TWO, "cur/9.host:2,": ONE, "new/5": b""}
+    files = {"cur/100.host:2,S": THREE, "new/10.host": TWO, "cur/9.host:2,": ONE}
     assert messages(maildir(tmp_path, files | dict.fromkeys(others, ONE))) == [ONE, TWO, THREE]
 
 
@@ -80,7 +77,7 @@ def test_compressed_files_keep_their_names(tmp_path, codec):
     ids=["cut short", "corrupt", "unsupported", "huge"],
 )
 def test_unusable_compression_names_the_file_and_cause(tmp_path, monkeypatch, content, cause):
-    monkeypatch.setattr(reading, "MAX_DECOMPRESSED", 1 << 20)
+    monkeypatch.setattr(files, "MAX_DECOMPRESSED", 1 << 20)
     [source] = sources(maildir(tmp_path, {"new/7": content}))
     with pytest.raises(InputError, match=f"new/7: .*{cause}"):
         read(source)
@@ -91,28 +88,26 @@ def test_a_large_file_is_read_whole(tmp_path):
     assert messages(maildir(tmp_path, {"new/1": message})) == [message]
 
 
-def test_keywords_label_single_messages(tmp_path):
-    files = {"cur/1:2,Sb": ONE, "cur/2:2,Sc": TWO, "cur/3:2,abc": THREE}
-    files["dovecot-keywords"] = KEYWORDS
-    inbox = maildir(tmp_path / "Maildir", files)
-    junk, trash = maildir(tmp_path / "Junk", files), maildir(tmp_path / "Trash", files)
-    assert by_label(inbox) == {"spam": [ONE], "ham": [TWO, THREE]}
-    assert by_label(junk) == {"spam": [ONE, THREE], "ham": [TWO]}
-    assert by_label(trash) == {"skip": [ONE, TWO, THREE]}
-    assert [folder.name for folder in folders(inbox)] == [str(inbox), f"{inbox} [$Junk]"]
-    assert label(inbox / "cur/1:2,Sb") == "spam"
+def test_flags_and_keywords(tmp_path):
+    names = ["cur/1:2,SRb", "cur/2:2,Sc", "cur/3;2,abc", "new/4"]
+    maildir(tmp_path, dict.fromkeys(names, ONE) | {"dovecot-keywords": KEYWORDS})
+    expected = [("RS", "spam"), ("S", "ham"), ("", ""), ("", "")]
+    assert [(one.flags, one.keyword) for one in sources(tmp_path)] == expected
+    assert sources(tmp_path / names[0])[0].keyword == "spam"
 
 
 def test_one_bad_file_does_not_stop_the_scan(tmp_path):
     (maildir(tmp_path) / "cur/loop").symlink_to("loop")
-    [folder], [problem] = scan([str(tmp_path)])
+    [folder], [problem], _ = scan([str(tmp_path)])
     assert len(folder.sources) == 1
     assert "cur/loop: Too many levels" in problem
 
 
-def test_the_fingerprint_holds_until_the_file_changes(tmp_path):
-    [before] = sources(maildir(tmp_path, {"new/1": ONE}))
-    assert sources(tmp_path) == [before]
-    assert before.mtime == (tmp_path / "new/1").stat().st_mtime
-    write(tmp_path / "new/1", THREE)
-    assert sources(tmp_path)[0].fingerprint not in (before.fingerprint, 0)
+def test_a_key_outlasts_flags_but_not_a_move(tmp_path):
+    inbox, junk = maildir(tmp_path / "INBOX", {"new/1": ONE}), maildir(tmp_path / "Junk", {})
+    [before] = sources(inbox)
+    assert before.time() == (inbox / "new/1").stat().st_mtime
+    path = (inbox / "new/1").rename(inbox / "cur/1:2,S")
+    assert {sources(named)[0].key for named in (inbox, inbox / "cur", path)} == {before.key}
+    path.rename(junk / "cur/1:2,S")
+    assert sources(junk)[0].key not in (before.key, 0)

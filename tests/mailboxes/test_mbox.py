@@ -55,7 +55,7 @@ def test_messages_are_numbered_only_among_several(tmp_path):
     several, lone = write(tmp_path / "a", mboxrd(ONE, ONE)), write(tmp_path / "b", mboxrd(ONE))
     found = sources(several, lone)
     assert [source.name for source in found] == [f"{several}:1", f"{several}:2", str(lone)]
-    assert len({source.fingerprint for source in found} - {0}) == 3
+    assert len({source.key for source in found} - {0}) == 3
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_unescaped_from_lines_do_not_split_a_message(monkeypatch):
     message = mail(f"Hi\n\nFrom 10:30 on\nNote: I am out\n\n{SEPARATOR.decode()}is a separator")
     feed(monkeypatch, SEPARATOR + message)
     [source] = sources()
-    assert (source.name, source.fingerprint, read(source)) == ("-", 0, message)
+    assert (source.name, source.key, read(source)) == ("-", 0, message)
 
 
 def test_content_length_protects_a_body(tmp_path):
@@ -148,7 +148,7 @@ def test_compression_is_found_by_content(tmp_path, monkeypatch, codec):
 def test_a_damaged_archive_is_a_problem_and_the_rest_is_read(tmp_path):
     write(tmp_path / "a.gz", gzip.compress(mboxrd(*[ONE] * 900))[:-9])
     write(tmp_path / "b.gz", gzip.compress(mboxrd(TWO, THREE)))
-    [folder], [problem] = scan([str(tmp_path)])
+    [_, folder], [problem], _ = scan([str(tmp_path)])
     assert [read(source) for source in folder.sources] == [TWO, THREE]
     assert "a.gz: damaged gzip" in problem
 

@@ -86,10 +86,10 @@ def test_repeats_and_loops_count_once(tmp_path):
     assert by_label(root, junk, junk / "new", junk / "new/1") == {"ham": [ONE], "spam": [TWO]}
 
 
-def test_a_file_linked_into_junk_and_all_mail_is_spam(tmp_path):
+def test_a_file_linked_into_two_folders_is_in_both(tmp_path):
     everything, junk = maildir(tmp_path / "All Mail"), maildir(tmp_path / "Spam", {"new/2": TWO})
     os.link(junk / "new/2", everything / "new/2")
-    assert by_label(tmp_path) == {"ham": [ONE], "spam": [TWO]}
+    assert by_label(tmp_path) == {"ham": [ONE, TWO], "spam": [TWO]}
 
 
 def test_a_missing_path_is_an_error(tmp_path):
@@ -107,7 +107,7 @@ def test_an_unreadable_folder_does_not_stop_the_scan(tmp_path, monkeypatch):
     write(tmp_path / "spam/1")
     with monkeypatch.context() as patch:  # file modes would not stop root
         patch.setattr(os, "scandir", refusing)
-        [folder], problems = scan([str(tmp_path)])
+        [_, folder], problems, _ = scan([str(tmp_path)])
     assert folder.label == "spam"
     assert problems == [f"cannot read {tmp_path}/ham: Permission denied"]
 

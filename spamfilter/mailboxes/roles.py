@@ -1,13 +1,27 @@
-"""Which folder name means which label."""
+"""The role that a folder has by its name, and the label that goes with each role."""
 
 import binascii
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from spamfilter.mailboxes.folder_names import OWN_WRITING, ROLES
-from spamfilter.mailboxes.sources import Folder
+from spamfilter.mailboxes.folder_names import ROLES
+
+LABELS = {
+    "inbox": "ham",
+    "ham": "ham",  # Its name, or an index, says that it is ham.
+    "all": "ham",  # All Mail, which also holds what the user sent.
+    "other": "ham",  # Ham only because it lies in someone's mailbox.
+    "junk": "spam",
+    "trash": "skip",
+    "sent": "skip",
+    "drafts": "skip",
+    "skip": "skip",  # The user's settings leave it out.
+    "unknown": "unknown",
+}
+ORDINARY = ("inbox", "all", "other")  # Roles that their subfolders do not inherit.
+_SPECIAL_USE = {f"\\{role}": role for role in ("junk", "trash", "sent", "drafts", "all")}
 
 _MODIFIED_UTF7 = re.compile("&([A-Za-z0-9+,]+)-")
 _ACCOUNT = re.compile(r"(?!\.|inbox\.).*(@.*|\.(com|net|org))", re.IGNORECASE)
@@ -27,19 +41,19 @@ class FolderNames(NamedTuple):
 class Place(NamedTuple):
     """What the names on the way to a folder have told."""
 
-    role: str = "unknown"  # a label, or "mailbox": ham only for lying in someone's mailbox
+    role: str = "unknown"
     trail: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:
-        return "ham" if self.role == "mailbox" else self.role
+        return LABELS[self.role]
 
 
 class Labeller:
     def __init__(self, names: FolderNames) -> None:
         self._own_names = {
             tuple(_levels(name)): label
-            for label, folders in (("ham", names.ham), ("skip", names.skip), ("spam", names.spam))
+            for label, folders in (("ham", names.ham), ("skip", names.skip), ("junk", names.spam))
             for name in folders
         }
 
@@ -56,29 +70,52 @@ class Labeller:
     def role_of(self, name: str) -> str:
         return self.enter(Place(), name).role
 
-    def label_by_gmail(self, header: bytes) -> str:
-        """The label that an X-Gmail-Labels header implies."""
+    def is_users_own(self, name: str) -> bool:
+        levels = _levels(name)
+        ends = range(1, len(levels) + 1)
+        return any(tuple(levels[i:end]) in self._own_names for end in ends for i in range(end))
+
+    def role_by_gmail(self, header: bytes) -> str:
+        """The role that an X-Gmail-Labels header implies."""
         text = re.sub(_ENCODED_WORD, _decode_word, header).decode(errors="replace")
         names = [(quoted or bare).strip() for quoted, bare in re.findall(_GMAIL_LABEL, text)]
         roles = {"skip" if name == "Chat" else self.role_of(name) for name in names}
-        return next((label for label in ("spam", "skip") if label in roles), "ham")
+        ranked = ("junk", "trash", "drafts", "sent", "skip", "inbox")
+        return next((role for role in ranked if role in roles), "all")
 
 
-def is_own_writing(folder: Folder) -> bool:
-    """Whether a skipped folder is Sent or Drafts, and so holds no mail that came in."""
-    return folder.label == "skip" and not OWN_WRITING.isdisjoint(_levels(folder.name))
+def role_of(
+    name: str,
+    names: FolderNames = FolderNames(),  # noqa: B008
+    special_use: Iterable[str] = (),
+) -> str:
+    """Give the role of an account's folder, named as in IMAP: `INBOX.Junk` or `[Gmail]/Spam`.
+
+    The user's own `names` count first, then the SPECIAL-USE attributes (RFC 6154), then the name.
+    """
+    role = Labeller(names).enter(Place("other"), name).role
+    if Labeller(names).is_users_own(name):
+        return role
+    return next(filter(None, (_SPECIAL_USE.get(flag.lower()) for flag in special_use)), role)
+
+
+def is_named_junk(name: str) -> bool:
+    """Whether a junk folder is where mail programs put spam, unlike `Junk.2024` or `Learn Spam`."""
+    last = _levels(name)[-1]
+    return ROLES.get(last) == "junk" and not {"learn", "train", "missed", "is"} & set(last.split())
 
 
 def _built_in_role(inherited: str, level: str) -> str:
-    if inherited == "skip":
+    if LABELS[inherited] == "skip":
         return inherited
     words = [word for word in level.split() if not word.isdigit()]  # spam_2, Junk-2024
     role = ROLES.get(" ".join(words))
-    if role is None:
+    if role is None and inherited in ORDINARY:
         # "Spam reports" may hold either kind, and spam learned as ham does lasting harm.
-        doubtful = inherited == "mailbox" and ("spam" in words or "junk" in words)
-        return "unknown" if doubtful else inherited
-    return inherited if role == "mailbox" and inherited != "unknown" else role
+        return "unknown" if "spam" in words or "junk" in words else "other"
+    if role is None or (role in ORDINARY and inherited in ("junk", "ham")):
+        return inherited
+    return role
 
 
 def _levels(name: str) -> list[str]:

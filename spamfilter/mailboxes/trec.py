@@ -6,8 +6,9 @@ import re
 import stat
 
 from spamfilter.errors import DataError, InputError
+from spamfilter.mailboxes.files import message_file
 from spamfilter.mailboxes.recognition import HEAD_SIZE, has_mail_headers
-from spamfilter.mailboxes.sources import Source, cannot_read, whole_file
+from spamfilter.mailboxes.sources import Source, cannot_read
 
 _LINE = re.compile(r"(spam|ham)[ \t]+([^\0]+)", re.IGNORECASE | re.ASCII)
 _BARE_PATH = re.compile(r"[^\s:]*[/\\][^\s:]+|\S+\.(eml|txt)")
@@ -26,8 +27,9 @@ def read_index(path: str) -> list[tuple[Source, str]] | None:
             lines = _lines(head + file.read())
     except OSError as error:
         raise InputError(cannot_read(path, error)) from error
+    key = os.path.realpath(path)
     return [
-        _entry(line, folder, f"{path}, line {number}")
+        _entry(line, folder, key, f"{path}, line {number}")
         for number, line in enumerate(lines, 1)
         if line
     ]
@@ -54,15 +56,15 @@ def _resolve(written: str, folder: str) -> str:
     return os.path.join(folder, written.replace("\\", "/"))
 
 
-def _entry(line: str, folder: str, where: str) -> tuple[Source, str]:
+def _entry(line: str, folder: str, key: str, where: str) -> tuple[Source, str]:
     match = _LINE.fullmatch(line)
     if match is None:
         raise DataError(f"{where}: expected 'spam PATH' or 'ham PATH', found {line[:60]!r}")
-    path = _resolve(match[2], folder)
+    label, path = match[1].lower(), _resolve(match[2], folder)
     try:
         status = os.stat(path)
     except OSError as error:
         raise InputError(f"{where}: {cannot_read(path, error)}") from error
     if not stat.S_ISREG(status.st_mode):
         raise DataError(f"{where}: {path} is not a file")
-    return whole_file(path, status), match[1].lower()
+    return message_file(path, status, f"{key}#{label}"), label
