@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from spamfilter.bayes.model import LABELS
+from spamfilter.bayes.params import LABELS
 from spamfilter.evaluation import measures
 from spamfilter.evaluation.examples import from_indexes
 

@@ -1,10 +1,9 @@
 """Accuracy with feedback: each message is scored, then learned."""
 
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
 from benchmarks.common import Bogofilter, by_class, heading, log_odds, misranked, row
-from spamfilter.bayes import model
+from spamfilter.bayes.params import DEFAULTS, Params
 from spamfilter.config import Settings
 from spamfilter.evaluation import charts, measures
 from spamfilter.evaluation.plot import Curve, line_plot
@@ -55,17 +54,16 @@ def replay_bogofilter(examples):
 
 def each_model_left_out(corpora):
     """A token model that is left out hands its weight to the other."""
-    both = model.MULTINOMIAL_WEIGHT + model.BERNOULLI_WEIGHT
+    both = DEFAULTS.multinomial_weight + DEFAULTS.bernoulli_weight
     variants = {
-        "all three": {"GAUSSIAN_WEIGHT": model.GAUSSIAN_WEIGHT},
-        "no Multinomial": {"MULTINOMIAL_WEIGHT": 0, "BERNOULLI_WEIGHT": both},
-        "no Bernoulli": {"MULTINOMIAL_WEIGHT": both, "BERNOULLI_WEIGHT": 0},
-        "no Gaussian": {"GAUSSIAN_WEIGHT": 0},
+        "all three": DEFAULTS,
+        "no Multinomial": Params(multinomial_weight=0, bernoulli_weight=both),
+        "no Bernoulli": Params(multinomial_weight=both, bernoulli_weight=0),
+        "no Gaussian": Params(gaussian_weight=0),
     }
     heading("(1-ROCA)%", *(corpus.name for corpus in corpora))
-    for name, weights in variants.items():
-        with patch.multiple(model, **weights):
-            row(name, *(f"{_misranked(corpus, Settings()):.4f}" for corpus in corpora))
+    for name, params in variants.items():
+        row(name, *(f"{_misranked(corpus, Settings(), params):.4f}" for corpus in corpora))
 
 
 def pruning(corpus):
@@ -74,5 +72,7 @@ def pruning(corpus):
         row(f"{cap:,}", f"{_misranked(corpus, Settings(max_tokens=cap)):.4f}")
 
 
-def _misranked(corpus, settings):
-    return misranked(corpus.examples, log_odds(replay(corpus.examples, settings, [])))
+def _misranked(corpus, settings, params=DEFAULTS):
+    return misranked(
+        corpus.examples, log_odds(replay(corpus.examples, settings, [], params=params))
+    )

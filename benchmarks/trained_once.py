@@ -131,7 +131,7 @@ def calibration(corpora):
             loss = measures.log_loss(*by_class(tested, odds))
             near = f"{mean(chances):.2f}, {mean(labels):.2f} of {len(labels)}"
             row(corpus.name, name, f"{loss:.3f}", near)
-        used = logit(prior.from_training(*map(len, by_class(alternate[0], alternate[0]))))
+        used = logit(prior.from_training([*map(len, by_class(alternate[0], alternate[0]))]))
         waves.append((corpus.name, *by_class(alternate[1], [value - used for value in scores])))
     print()
     heading(

@@ -7,7 +7,7 @@ import threading
 from typing import Self
 
 from spamfilter import config as configuration
-from spamfilter.bayes.model import LABELS
+from spamfilter.bayes.params import LABELS
 from spamfilter.classify.verdict import Verdict, classify
 from spamfilter.features.vectorizer import extract
 from spamfilter.mail.conversion import as_bytes

@@ -1,1 +1,1 @@
-"""The formulas: no mail and no I/O. Plain arithmetic serves floats and arrays alike."""
+"""The three Naive Bayes models and the scorer that joins them. No mail and no I/O are here."""

@@ -1,22 +1,43 @@
 """Bernoulli Naive Bayes: each token is in a message or is not, however often it occurs."""
 
-from __future__ import annotations
+from collections.abc import Collection, Sequence
+from itertools import repeat
 
-from math import log
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from spamfilter.bayes.numbers import Numbers
-
-SMOOTHING = 0.6
+from spamfilter.bayes.counts import Numbers, TokenModel
 
 
-def probability(count: Numbers, messages: Numbers, alpha: Numbers) -> Numbers:
-    """P(token is present | class), where `count` of the class's `messages` hold the token."""
-    return (count + alpha) / (messages + 2 * alpha)
+class Bernoulli(TokenModel):
+    """Counts the messages of each class that hold each token. A class's total is its messages.
 
+    >>> model = Bernoulli([{}, {}], [0, 0])
+    >>> model.add({"prize", "today"}, label=1)
+    >>> model.add({"prize"}, label=1)
+    >>> model.smooth(alphas=[1, 1])
+    >>> model.probability(count=2, label=1)  # (2 + 1) / (2 + 2), for "prize" in spam
+    0.75
+    """
 
-def log_lift(count: float, class_share: float) -> float:
-    """log P(present | class) over that of an unseen token; see `multinomial.log_lift`."""
-    alpha = SMOOTHING * class_share
-    return log(probability(count, class_share, alpha) / probability(0.0, class_share, alpha))
+    def smooth(self, alphas: Sequence[Numbers], empty_messages: int = 0) -> None:
+        """Add each class's alpha to its counts of presence and of absence.
+
+        Each class is imagined to have `empty_messages` more, which hold no token.
+        """
+        self._alphas = alphas
+        self._denominators = [
+            messages + empty_messages + 2 * alpha
+            for messages, alpha in zip(self.totals, alphas, strict=True)
+        ]
+
+    def probability(self, count: Numbers, label: int) -> Numbers:
+        """Give P(token is present | class)."""
+        return (count + self._alphas[label]) / self._denominators[label]
+
+    def add(self, tokens: Collection[str], label: int) -> None:
+        self.increase(tokens, label, repeat(1))
+        self.totals[label] += 1
+
+    def remove(self, tokens: Collection[str], label: int) -> None:
+        """Undo `add`. No count falls below zero, as pruning may have dropped a token."""
+        amounts = [-1 if count else 0 for count in self.counts_of(tokens, label)]
+        self.increase(tokens, label, amounts)
+        self.totals[label] = max(0, self.totals[label] - 1)

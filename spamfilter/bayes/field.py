@@ -1,149 +1,170 @@
 """The Multinomial and Bernoulli models of one field's tokens, and their two votes."""
 
-from __future__ import annotations
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import compress
+from math import copysign, log
 
-from collections.abc import Callable, Collection, Iterable
-from functools import cache, partial
-from itertools import filterfalse
-from math import log
+from spamfilter.bayes.bernoulli import Bernoulli
+from spamfilter.bayes.counts import TokenModel
+from spamfilter.bayes.multinomial import Multinomial
+from spamfilter.bayes.params import DEFAULTS, HAM, SPAM, WEIGHT_UNIT, Params
 
-from spamfilter.bayes import bernoulli, multinomial, votes
-from spamfilter.bayes.odds import sigmoid
-
-# Error weights of ham and spam, in hundredths; then the ham and spam messages with the token.
+# The weight in ham and in spam, then the number of ham and of spam messages.
 Counts = tuple[int, int, int, int]
-UNSEEN: Counts = (0, 0, 0, 0)
-WEIGHT_UNIT = 100
+Row = tuple[str, int, int, int, int]  # A token and its counts.
 
-# While learning, all evidence is worked out anew once the classes' balance has moved this far.
-_MAX_DRIFT = 0.15
-_MAX_LOADED = 100_000
+# Evidence is rounded to a multiple of this, so that its sum is exact and the same in any order.
+_PRECISION = 2.0**-24
 
-Loader = Callable[[list[str]], dict[str, Counts]]
+
+class Voter:
+    """Turns a token model's log ratios into a vote. It holds no counts, only what they give."""
+
+    def __init__(self, model: TokenModel, damping: float, threshold: float = 0.0) -> None:
+        self._model = model
+        self._damping = damping
+        self._threshold = threshold
+        self.evidence: dict[str, float] = {}
+        self._evidence_for = cache(self._work_out)  # Most tokens share their counts with others.
+
+    def vote(self, tokens: Iterable[str]) -> float:
+        """Give sum(r) / (sum(|r|) + damping) over the tokens' evidence r.
+
+        The vote lies between -1 (ham) and 1 (spam), so a long body cannot drown the headers.
+        """
+        evidence = list(filter(None, map(self.evidence.get, tokens)))
+        return sum(evidence) / (sum(map(abs, evidence)) + self._damping)
+
+    def shares(self, tokens: Iterable[str]) -> list[float]:
+        """Give each token's part of the vote."""
+        evidence = [self.evidence.get(token, 0.0) for token in tokens]
+        denominator = sum(map(abs, evidence)) + self._damping
+        return [part / denominator for part in evidence]
+
+    def refresh(self, tokens: Collection[str]) -> None:
+        """Work out the evidence of tokens whose counts have changed."""
+        counts = self._model.counts_of(tokens, HAM), self._model.counts_of(tokens, SPAM)
+        self.evidence.update(zip(tokens, map(self._evidence_for, *counts), strict=True))
+
+    def refresh_all(self) -> None:
+        """Work out all evidence again, after the model's smoothing has changed."""
+        self._evidence_for.cache_clear()
+        self.refresh(self.evidence)
+
+    def _work_out(self, ham_count: int, spam_count: int) -> float:
+        log_ratio = self._model.log_ratio(ham_count, spam_count)
+        strength = max(0.0, abs(log_ratio) - self._threshold)
+        return copysign(round(strength / _PRECISION) * _PRECISION, log_ratio)
 
 
 class Field:
-    def __init__(self, totals: Counts, load: Loader | None = None) -> None:
-        self.totals = totals  # The tokens' weights summed, and the messages that had this field.
-        self.counts: dict[str, Counts] = {}
-        self.load = load  # Fetches the tokens that `counts` lacks; None if it has them all.
-        self.changed: set[str] = set()
-        self._evidence: dict[str, int] = {}
-        self._rebalance()
+    """The tokens of one part of a message, such as its subject.
+
+    The models need hold only the tokens that are to be scored, but their totals cover all tokens.
+    """
+
+    def __init__(self, params: Params = DEFAULTS) -> None:
+        self._params = params
+        self.multinomial = Multinomial([{}, {}], [0, 0])
+        self.bernoulli = Bernoulli([{}, {}], [0, 0])
+        self.voters = (
+            Voter(self.multinomial, params.multinomial_damping),
+            Voter(self.bernoulli, params.bernoulli_damping, params.bernoulli_threshold),
+        )
+        self._smooth()
 
     def votes(self, tokens: Collection[str]) -> tuple[float, float]:
-        """The Multinomial and the Bernoulli vote, each between -1 (ham) and 1 (spam)."""
-        if self.load:
-            self._fetch(tokens, self.load)
-        packed = sum(filter(None, map(self._evidence.get, tokens)))
-        return votes.of(packed, packed)
-
-    def votes_by_token(self, tokens: Collection[str]) -> dict[str, tuple[float, float]]:
-        """Each token's part of the two votes."""
-        evidence = self._weigh(self.lookup(tokens))
-        whole = sum(evidence)
-        return {token: votes.of(part, whole) for token, part in zip(tokens, evidence, strict=True)}
-
-    def lookup(self, tokens: Collection[str]) -> list[Counts]:
-        if self.load:
-            self._fetch(tokens, self.load)
-        known = self.counts.get
-        return [known(token, UNSEEN) for token in tokens]
-
-    def log_ratio(self, counts: Counts) -> float:
-        """The Multinomial model's evidence from a token, before the field's vote tempers it."""
-        ham, spam = self._log_likelihoods[:2]
-        return (spam(counts[1]) - ham(counts[0])) / votes.ONE
-
-    def presence(self, counts: Counts, label: int) -> float:
-        """P(token is present | class) in the Bernoulli model."""
-        alpha = bernoulli.SMOOTHING * _shares(self._balance[1])[label]
-        return bernoulli.probability(counts[2 + label], self.totals[2 + label], alpha)
+        """Give the Multinomial and the Bernoulli vote."""
+        return self.voters[0].vote(tokens), self.voters[1].vote(tokens)
 
     def add(self, tokens: Collection[str], label: int, weight: int) -> None:
-        old = self.lookup(tokens)
-        if label:
-            new = [(a, b + weight, c, d + 1) for a, b, c, d in old]
-        else:
-            new = [(a + weight, b, c + 1, d) for a, b, c, d in old]
-        self._change(tokens, new, label, weight * len(tokens), 1)
+        self.multinomial.add(tokens, label, weight)
+        self.bernoulli.add(tokens, label)
+        self._refresh(tokens)
 
     def remove(self, tokens: Collection[str], label: int, weight: int) -> None:
-        """Mirrors `add`, but takes no more than is there: pruning may have been here first."""
-        old = self.lookup(tokens)
-        taken = [min(weight, c[label]) if c[2 + label] > 1 else c[label] for c in old]
-        new = [_shifted(c, label, -part, -1) for c, part in zip(old, taken, strict=True)]
-        self._change(tokens, new, label, -sum(taken), -1)
+        """Undo `add`, but take no more than is there, as pruning may have dropped a token."""
+        stored = zip(
+            self.multinomial.counts_of(tokens, label),
+            self.bernoulli.counts_of(tokens, label),
+            strict=True,
+        )
+        # A token's last message takes all of its weight along.
+        weights = [min(weight, held) if messages > 1 else held for held, messages in stored]
+        self.multinomial.remove(tokens, label, weights)
+        self.bernoulli.remove(tokens, label)
+        self._refresh(tokens)
 
-    def _keep(self, tokens: Collection[str], counts: Collection[Counts]) -> None:
-        self.counts.update(zip(tokens, counts, strict=True))
-        self._evidence.update(zip(tokens, self._weigh(counts), strict=True))
+    @property
+    def totals(self) -> Counts:
+        """The tokens' weights summed, and the number of messages that had this field."""
+        weights, messages = self.multinomial.totals, self.bernoulli.totals
+        return weights[HAM], weights[SPAM], messages[HAM], messages[SPAM]
 
-    def hold_all(self, stored: dict[str, Counts]) -> None:
-        """Take every stored token into memory, and look no more up."""
-        stored.update(self.counts)
-        self.counts, self.load = stored, None
-        self._rebalance()
+    def rows(self, tokens: Collection[str]) -> Iterator[Row]:
+        """Give the counts of each token, in the order of `Counts`."""
+        return zip(
+            tokens,
+            self.multinomial.counts_of(tokens, HAM),
+            self.multinomial.counts_of(tokens, SPAM),
+            self.bernoulli.counts_of(tokens, HAM),
+            self.bernoulli.counts_of(tokens, SPAM),
+            strict=True,
+        )
 
-    def _rebalance(self) -> None:
-        """Bring all evidence in line with the classes' present totals."""
-        self._balance = by_weight, by_messages = _balance(self.totals)
-        self._log_likelihoods = [
-            *(cache(partial(_multinomial, share)) for share in _shares(by_weight)),
-            *(cache(partial(_bernoulli, share)) for share in _shares(by_messages)),
-        ]
-        # Most tokens share their counts with many others.
-        distinct = set(self.counts.values())
-        evidence = dict(zip(distinct, self._weigh(distinct), strict=True)).__getitem__
-        self._evidence = dict(zip(self.counts, map(evidence, self.counts.values()), strict=True))
+    def add_totals(self, totals: Counts) -> None:
+        """Add the totals of stored counts. Several sets of counts may be added up in one field."""
+        if min(totals) < 0:
+            raise ValueError("a total cannot be negative")
+        for (model, label), total in zip(self._columns(), totals, strict=True):
+            model.totals[label] += total
+        self._smooth()
 
-    def _weigh(self, counts: Iterable[Counts]) -> list[int]:
-        ham_weight, spam_weight, ham_presence, spam_presence = self._log_likelihoods
-        first, second = votes.multinomial_evidence, votes.bernoulli_evidence
-        return [
-            first(spam_weight(b) - ham_weight(a)) + second(spam_presence(d) - ham_presence(c))
-            for a, b, c, d in counts
-        ]
+    def add_rows(self, rows: Sequence[Row]) -> None:
+        """Add the stored counts of some tokens, which `add_totals` has already covered."""
+        if not rows:
+            return
+        tokens, *columns = zip(*rows, strict=True)
+        for (model, label), counts in zip(self._columns(), columns, strict=True):
+            model.increase(list(compress(tokens, counts)), label, filter(None, counts))
+        self._refresh(tokens)
 
-    def _fetch(self, tokens: Collection[str], load: Loader) -> None:
-        if len(self.counts) > _MAX_LOADED and not self.changed:
-            self.counts, self._evidence = {}, {}
-        if missing := list(filterfalse(self.counts.__contains__, tokens)):
-            self.counts.update(dict.fromkeys(missing, UNSEEN))
-            found = load(missing)
-            self._keep(found, found.values())
+    def _columns(self) -> list[tuple[TokenModel, int]]:
+        models = (self.multinomial, self.bernoulli)
+        return [(model, label) for model in models for label in (HAM, SPAM)]
 
-    def _change(
-        self, tokens: Collection[str], new: list[Counts], label: int, weight: int, messages: int
-    ) -> None:
-        self._keep(tokens, new)
-        self.changed.update(tokens)
-        self.totals = _shifted(self.totals, label, weight, messages)
-        balance = _balance(self.totals)
-        if max(abs(balance[0] - self._balance[0]), abs(balance[1] - self._balance[1])) > _MAX_DRIFT:
-            self._rebalance()
+    def _refresh(self, tokens: Collection[str]) -> None:
+        for voter in self.voters:
+            voter.refresh(tokens)
+        drift = max(
+            abs(log(now[SPAM] / now[HAM] * then[HAM] / then[SPAM]))
+            for now, then in zip(self._sizes(), self._smoothed_for, strict=True)
+        )
+        if drift > self._params.max_drift:
+            self._smooth()
 
+    def _sizes(self) -> tuple[tuple[int, int], tuple[int, int]]:
+        """Give the classes' sizes in each model, with one imagined token or message in each."""
+        ham_weight, spam_weight, ham_messages, spam_messages = self.totals
+        return (
+            (ham_weight + WEIGHT_UNIT, spam_weight + WEIGHT_UNIT),
+            (ham_messages + 1, spam_messages + 1),
+        )
 
-def _shifted(counts: Counts, label: int, weight: int, messages: int) -> Counts:
-    a, b, c, d = counts
-    if label:
-        return a, b + weight, c, max(0, d + messages)
-    return a + weight, b, max(0, c + messages), d
+    def _smooth(self) -> None:
+        """Share each model's alpha between the classes in proportion to their sizes.
 
-
-def _balance(totals: Counts) -> tuple[float, float]:
-    """Log of spam over ham, by weight and by messages."""
-    a, b, c, d = totals
-    return log((b + WEIGHT_UNIT) / (a + WEIGHT_UNIT)), log((d + 1) / (c + 1))
-
-
-def _shares(balance: float) -> tuple[float, float]:
-    return sigmoid(-balance), sigmoid(balance)
-
-
-def _multinomial(share: float, weight: int) -> int:
-    return round(multinomial.log_lift(weight / WEIGHT_UNIT, share) * votes.ONE)
-
-
-def _bernoulli(share: float, messages: int) -> int:
-    return round(bernoulli.log_lift(messages, share) * votes.ONE)
+        An unseen token is then as likely in one class as in the other, however lopsided the
+        training. The size of the vocabulary would scale both Multinomial denominators alike, so
+        it is left out, and only the imagined token is added to them.
+        """
+        self._smoothed_for = weights, messages = self._sizes()
+        alpha = self._params.multinomial_alpha * WEIGHT_UNIT
+        self.multinomial.smooth(
+            [alpha * size / sum(weights) for size in weights], [WEIGHT_UNIT, WEIGHT_UNIT]
+        )
+        alpha = self._params.bernoulli_alpha
+        self.bernoulli.smooth([alpha * size / sum(messages) for size in messages], empty_messages=1)
+        for voter in self.voters:
+            voter.refresh_all()

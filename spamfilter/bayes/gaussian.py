@@ -1,43 +1,78 @@
 """Gaussian Naive Bayes: within a class, each measurement follows a normal distribution."""
 
-from __future__ import annotations
-
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from spamfilter.bayes.numbers import Numbers
+from spamfilter.bayes.counts import Numbers
+from spamfilter.bayes.params import DEFAULTS, HAM, LABELS, SPAM, VALUE_UNIT, WEIGHT_UNIT, Params
 
-LOG_TAU = math.log(math.tau)
-VARIANCE_FLOOR = 0.05
-# Added to the sum of squared deviations, so a class seen little is wide and says little.
-PRIOR_SPREAD = 0.7
+_LOG_TAU = math.log(math.tau)
 
-Sums = tuple[float, float, float]  # Of the weights, the values and their squares.
-Normal = tuple[float, float, float]  # Mean, variance and log variance.
-Parabola = tuple[float, float, float]  # The coefficients of x squared, x and 1.
+Values = Sequence[float | None]  # None is a missing value.
+Sums = tuple[int, int, int]  # Of the weights, the weighted values and their weighted squares.
+NO_SUMS: Sums = (0, 0, 0)
 
 
-def moments(count: Numbers, total: Numbers, squares: Numbers) -> tuple[Numbers, Numbers]:
-    """Mean and variance from additive statistics."""
-    mean = total / count
-    return mean, squares / count - mean * mean
+class Normal(NamedTuple):
+    """A normal distribution or, in the estimator, an array of them."""
+
+    mean: Numbers
+    variance: Numbers
+    log_variance: Numbers
+
+    def log_density(self, value: Numbers) -> Numbers:
+        """Give log P(value | class)."""
+        mean, variance, log_variance = self
+        return -0.5 * (_LOG_TAU + log_variance + (value - mean) ** 2 / variance)
 
 
-def log_density(value: Numbers, mean: Numbers, variance: Numbers, log_variance: Numbers) -> Numbers:
-    """log P(value | class). The caller takes the logarithm, once, with its own library."""
-    return -0.5 * (LOG_TAU + log_variance + (value - mean) ** 2 / variance)
+def moments(weight: Numbers, total: Numbers, squares: Numbers) -> tuple[Numbers, Numbers]:
+    """Give the mean and the variance, from sums that can be added to and subtracted from."""
+    mean = total / weight
+    return mean, squares / weight - mean * mean
 
 
-def fit(sums: Sums) -> Normal:
-    mean, variance = moments(*sums)
-    variance = max(variance, 0.0) + VARIANCE_FLOOR + PRIOR_SPREAD / sums[0]
-    return mean, variance, math.log(variance)
+class Gaussian:
+    """Keeps the sums of each measurement in each class, and the distribution that they give."""
 
+    def __init__(self, measurements: int, params: Params = DEFAULTS) -> None:
+        self._params = params
+        self.sums = [[NO_SUMS] * measurements for _ in LABELS]
+        self._normals: list[list[Normal | None]] = [[None] * measurements for _ in LABELS]
 
-def log_ratio_parabola(ham: Normal, spam: Normal) -> Parabola:
-    """log P(x | spam) / P(x | ham) is a parabola in x, so three points fix it."""
-    middle = log_density(0.0, *spam) - log_density(0.0, *ham)
-    left = log_density(-1.0, *spam) - log_density(-1.0, *ham)
-    right = log_density(1.0, *spam) - log_density(1.0, *ham)
-    return (left + right) / 2 - middle, (right - left) / 2, middle
+    def log_ratios(self, values: Values) -> list[float]:
+        """Give log P(value | spam) / P(value | ham) for each value, clipped.
+
+        A missing value says nothing, and nor does one that either class has never shown.
+        """
+        clip = self._params.gaussian_clip
+        ratios = [
+            spam.log_density(value) - ham.log_density(value)
+            if value is not None and ham and spam
+            else 0.0
+            for value, ham, spam in zip(
+                values, self._normals[HAM], self._normals[SPAM], strict=True
+            )
+        ]
+        return [clip if ratio > clip else -clip if ratio < -clip else ratio for ratio in ratios]
+
+    def add(self, values: Values, label: int, weight: int) -> None:
+        """Count one message's values. A negative weight takes them out again."""
+        for index, value in enumerate(values):
+            if value is not None:
+                fixed = round(value * VALUE_UNIT)
+                self.add_sums(index, label, (weight, weight * fixed, weight * fixed * fixed))
+
+    def add_sums(self, index: int, label: int, more: Sums) -> None:
+        weight, total, squares = self.sums[label][index]
+        sums = (weight + more[0], total + more[1], squares + more[2])
+        is_empty = sums[0] <= 0
+        self.sums[label][index] = NO_SUMS if is_empty else sums
+        self._normals[label][index] = None if is_empty else self._fit(*sums)
+
+    def _fit(self, weight: int, total: int, squares: int) -> Normal:
+        mean, variance = moments(weight, total / VALUE_UNIT, squares / VALUE_UNIT**2)
+        widening = self._params.variance_floor + self._params.prior_spread * WEIGHT_UNIT / weight
+        variance = max(variance, 0.0) + widening
+        return Normal(mean, variance, math.log(variance))

@@ -1,61 +1,64 @@
-"""The three models together: the one scorer."""
-
-from __future__ import annotations
+"""The scorer, which joins the three models."""
 
 from collections.abc import Collection, Sequence
 
-from spamfilter.bayes import calibration, prior
+from spamfilter.bayes import prior
 from spamfilter.bayes.field import Field
-from spamfilter.bayes.measurements import Measurements
+from spamfilter.bayes.gaussian import Gaussian, Values
+from spamfilter.bayes.params import DEFAULTS, Params
 
-LABELS = ("ham", "spam")
-HAM, SPAM = 0, 1
-
-MULTINOMIAL_WEIGHT = 10.5
-BERNOULLI_WEIGHT = 5.25
-GAUSSIAN_WEIGHT = 0.25
-# Imagined abstaining fields: a vote among few fields is less sure than one among many.
-ABSTAINING_FIELDS = 1.5
-MINIMUM_OF_EACH_CLASS = 10  # For a verdict.
-
-Tokens = Sequence[Collection[str]]
-Values = Sequence[float | None]
+Tokens = Sequence[Collection[str]]  # The distinct tokens of each field.
 
 
 class Model:
-    def __init__(self, fields: list[Field], measurements: Measurements) -> None:
-        self.fields = fields
-        self.measurements = measurements
+    """A Multinomial and a Bernoulli model for each field, and one Gaussian model.
+
+    It does no I/O. Whoever scores a message first gives each field the counts of its tokens.
+    """
+
+    def __init__(self, fields: int, measurements: int, params: Params = DEFAULTS) -> None:
+        self.params = params
+        self.fields = [Field(params) for _ in range(fields)]
+        self.gaussian = Gaussian(measurements, params)
         self.messages = [0, 0]
-        self.scale, self.offset = calibration.DEFAULT
+        self.scale, self.offset = params.default_scale, params.default_offset
         self.chosen_prior: float | None = None
         self.chosen_prior_until = 0.0
         self.last_training: float | None = None
 
     def score(self, tokens: Tokens, values: Values) -> float:
-        """Positive for spam. Roughly log odds; calibration makes it so."""
-        weighted = plain = 0.0
+        """Give the score, which is positive for spam. Calibration turns it into log odds."""
+        multinomial_votes = bernoulli_votes = 0.0
         for field, present in zip(self.fields, tokens, strict=True):
             if present:
                 multinomial_vote, bernoulli_vote = field.votes(present)
-                weighted += multinomial_vote
-                plain += bernoulli_vote
+                multinomial_votes += multinomial_vote
+                bernoulli_votes += bernoulli_vote
         multinomial_weight, bernoulli_weight, gaussian_weight = self.weights(tokens)
-        measured = sum(self.measurements.log_ratios(values))
-        return multinomial_weight * weighted + bernoulli_weight * plain + gaussian_weight * measured
+        return (
+            multinomial_weight * multinomial_votes
+            + bernoulli_weight * bernoulli_votes
+            + gaussian_weight * sum(self.gaussian.log_ratios(values))
+        )
 
     def weights(self, tokens: Tokens) -> tuple[float, float, float]:
-        """What a Multinomial vote, a Bernoulli vote and a Gaussian log ratio add to the score."""
-        voters = sum(map(bool, tokens)) + ABSTAINING_FIELDS
-        return MULTINOMIAL_WEIGHT / voters, BERNOULLI_WEIGHT / voters, GAUSSIAN_WEIGHT
+        """Give what a Multinomial vote, a Bernoulli vote and a Gaussian log ratio each add."""
+        params = self.params
+        voters = sum(map(bool, tokens)) + params.abstaining_fields
+        return (
+            params.multinomial_weight / voters,
+            params.bernoulli_weight / voters,
+            params.gaussian_weight,
+        )
 
     def add(self, tokens: Tokens, values: Values, label: int, weight: int) -> None:
+        """Count a message. One of no weight adds only to the number of messages."""
         self.messages[label] += 1
         if weight:
             for field, present in zip(self.fields, tokens, strict=True):
                 if present:
                     field.add(present, label, weight)
-            self.measurements.add(values, label, weight)
+            self.gaussian.add(values, label, weight)
 
     def remove(self, tokens: Tokens, values: Values, label: int, weight: int) -> None:
         self.messages[label] -= 1
@@ -63,11 +66,11 @@ class Model:
             for field, present in zip(self.fields, tokens, strict=True):
                 if present:
                     field.remove(present, label, weight)
-            self.measurements.add(values, label, -weight)
+            self.gaussian.add(values, label, -weight)
 
     @property
     def is_trained(self) -> bool:
-        return min(self.messages) >= MINIMUM_OF_EACH_CLASS
+        return min(self.messages) >= self.params.minimum_class
 
     def has_chosen_prior(self, now: float) -> bool:
         return self.chosen_prior is not None and now < self.chosen_prior_until
@@ -75,4 +78,4 @@ class Model:
     def prior(self, now: float) -> float:
         if self.chosen_prior and self.has_chosen_prior(now):
             return self.chosen_prior
-        return prior.from_training(*self.messages)
+        return prior.from_training(self.messages, self.params)

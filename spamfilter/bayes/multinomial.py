@@ -1,28 +1,40 @@
-"""Multinomial Naive Bayes: a message is a sequence of draws from its class's bag of tokens."""
+"""Multinomial Naive Bayes: a message is a series of draws from its class's bag of tokens."""
 
-from __future__ import annotations
+from collections.abc import Collection, Sequence
+from itertools import repeat
+from operator import neg
 
-from math import log
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from spamfilter.bayes.numbers import Numbers
-
-SMOOTHING = 0.35
+from spamfilter.bayes.counts import Numbers, TokenModel
 
 
-def probability(count: Numbers, total: Numbers, alpha: Numbers, alpha_total: Numbers) -> Numbers:
-    """P(token | class) with Lidstone smoothing; `alpha_total` is alpha summed over all tokens."""
-    return (count + alpha) / (total + alpha_total)
+class Multinomial(TokenModel):
+    """Counts the weight of each token in each class. A class's total is the sum of its counts.
 
-
-def log_lift(count: float, class_share: float) -> float:
-    """log P(token | class) over that of an unseen token, in which the class's total cancels.
-
-    Each class is smoothed in proportion to its share of all counts. An unseen token is then
-    equally likely in both, however lopsided the training, so lifts compare across classes.
+    >>> model = Multinomial([{}, {}], [0, 0])
+    >>> model.add({"lunch", "today"}, label=0, weight=1)
+    >>> model.add({"prize", "today"}, label=1, weight=1)
+    >>> model.smooth(alphas=[1, 1], alpha_totals=[3, 3])
+    >>> model.probability(count=1, label=1)  # (1 + 1) / (2 + 3), for "prize" in spam
+    0.4
     """
-    alpha = SMOOTHING * class_share
-    return log(
-        probability(count, class_share, alpha, 0.0) / probability(0.0, class_share, alpha, 0.0)
-    )
+
+    def smooth(self, alphas: Sequence[Numbers], alpha_totals: Sequence[Numbers]) -> None:
+        """Add each class's alpha to each of its counts, and its `alpha_totals` to its total."""
+        self._alphas = alphas
+        self._denominators = [
+            total + alpha_total
+            for total, alpha_total in zip(self.totals, alpha_totals, strict=True)
+        ]
+
+    def probability(self, count: Numbers, label: int) -> Numbers:
+        """Give P(token | class), with Lidstone smoothing."""
+        return (count + self._alphas[label]) / self._denominators[label]
+
+    def add(self, tokens: Collection[str], label: int, weight: int) -> None:
+        self.increase(tokens, label, repeat(weight))
+        self.totals[label] += weight * len(tokens)
+
+    def remove(self, tokens: Collection[str], label: int, weights: Sequence[int]) -> None:
+        """Take a weight from each token, which must have at least that much."""
+        self.increase(tokens, label, map(neg, weights))
+        self.totals[label] -= sum(weights)

@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 
 from spamfilter.bayes.odds import sigmoid
-
-# People keep their ham and delete their spam, so lopsided folders say little about new mail.
-TRAINING_BOUNDS = (0.2, 0.8)
-ESTIMATE_BOUNDS = (0.05, 0.95)
+from spamfilter.bayes.params import DEFAULTS, SPAM, Params
 
 
 def bounded(share: float, bounds: tuple[float, float]) -> float:
     return min(max(share, bounds[0]), bounds[1])
 
 
-def from_training(ham: int, spam: int) -> float:
-    return bounded(spam / (ham + spam), TRAINING_BOUNDS) if ham + spam else 0.5
+def from_training(messages: Sequence[int], params: Params = DEFAULTS) -> float:
+    """Give the share of spam in the messages learned, kept within bounds."""
+    total = sum(messages)
+    return bounded(messages[SPAM] / total, params.training_prior_bounds) if total else 0.5
 
 
 def estimate(log_ratios: Sequence[float]) -> float:

@@ -12,7 +12,6 @@ from spamfilter.features.vectorizer import extract_all
 from spamfilter.mail.raw import RawMessage
 from spamfilter.mailboxes import Source
 from spamfilter.mailboxes.analysis import analyse_all
-from spamfilter.store.loading import preload
 from spamfilter.store.reader import Reader
 
 
@@ -22,21 +21,19 @@ def classify_all(
     """Verdicts in order. What cannot be read is added to `problems`; what has gone is left out."""
     with closing(Reader(settings.db)) as reader:
 
-        def load_whole(model: Model) -> Model | None:
-            loaded = reader.connection and preload(reader.connection, model, len(sources))
-            return model if loaded else None
-
         def classify(messages: list[RawMessage]) -> list[Verdict]:
             batch = extract_all(messages)
 
             def judge_all(model: Model) -> list[Verdict]:
                 return [judge(features, model, settings) for features in batch]
 
-            return judge_all(whole_model) if whole_model else reader.read(judge_all)
+            if whole_model:
+                return judge_all(whole_model)
+            return reader.read(judge_all, [features.tokens for features in batch])
 
         whole_model = None
         if len(sources) > 1:
-            whole_model = reader.read(load_whole)
+            whole_model = reader.read_whole(len(sources))
             reader.close()  # An SQLite connection must not cross a fork.
         verdicts = analyse_all(classify, sources, settings.workers, problems)
         for source, verdict in zip(sources, verdicts, strict=True):

@@ -30,10 +30,11 @@ def explain(features: Features, model: Model) -> list[Evidence]:
     multinomial, bernoulli, gaussian = (model.scale * w for w in model.weights(features.tokens))
     found = []
     for name, field, tokens in zip(FIELDS, model.fields, features.tokens, strict=True):
-        for token, votes in field.votes_by_token(tokens).items():
+        by_voter = [voter.shares(tokens) for voter in field.voters]
+        for token, *votes in zip(tokens, *by_voter, strict=True):
             shares = (multinomial * votes[0], bernoulli * votes[1], 0.0)
             found.append(Evidence(name, token, sum(shares), shares))
-    ratios = model.measurements.log_ratios(features.measurements)
+    ratios = model.gaussian.log_ratios(features.measurements)
     for name, value, ratio in zip(NAMES, features.measurements, ratios, strict=True):
         if value is not None:
             found.append(Evidence(METADATA, name, gaussian * ratio, (0.0, 0.0, gaussian * ratio)))

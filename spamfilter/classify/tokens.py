@@ -6,8 +6,9 @@ import heapq
 import sqlite3
 from typing import NamedTuple
 
-from spamfilter.bayes.field import UNSEEN, Counts, Field
-from spamfilter.bayes.model import HAM, SPAM, Model
+from spamfilter.bayes.field import Field, Row
+from spamfilter.bayes.model import Model
+from spamfilter.bayes.params import HAM, SPAM
 from spamfilter.features import words
 from spamfilter.features.tokenizer import FIELDS
 from spamfilter.store.loading import common_tokens
@@ -23,34 +24,39 @@ class Entry(NamedTuple):
     log_ratio: float
 
 
+def spellings(word: str) -> list[str]:
+    """Give the tokens that the tokenizer could make of a word, that of the body first."""
+    forms = [" ".join(words.prose(word)), " ".join(words.hosts(word)), *words.verbatim([word])]
+    return list(dict.fromkeys(forms))
+
+
 def look_up(word: str, model: Model) -> list[Entry]:
-    """The word as typed and as the tokenizer would write it, in every field that knows it."""
-    folded = " ".join(words.prose(word))
-    spellings = dict.fromkeys([folded, " ".join(words.hosts(word)), *words.verbatim([word])])
+    """Give an entry for each field that knows the word. The model must hold its `spellings`."""
+    tokens = spellings(word)
     found = [
-        _entry(name, field, token, counts)
+        _entry(name, field, row)
         for name, field in zip(FIELDS, model.fields, strict=True)
-        for token, counts in zip(spellings, field.lookup(spellings), strict=True)
-        if counts != UNSEEN
+        for row in field.rows(tokens)
+        if any(row[1:])
     ]
-    return found or [_entry("body", model.fields[FIELDS.index("body")], folded, UNSEEN)]
+    return found or [_entry("body", model.fields[FIELDS.index("body")], (tokens[0], 0, 0, 0, 0))]
 
 
 def strongest(connection: sqlite3.Connection, model: Model, limit: int) -> list[Entry]:
-    """The tokens that speak most for spam, then those that speak most for ham."""
+    """Give the tokens that speak most for spam, then those that speak most for ham."""
     candidates = [
-        (field.log_ratio(counts), name, token, counts)
+        (field.multinomial.log_ratio(row[1], row[2]), name, row)
         for name, field in zip(FIELDS, model.fields, strict=True)
-        for token, counts in common_tokens(connection, name, 2).items()
+        for row in common_tokens(connection, name, 2)
     ]
     spam = [item for item in heapq.nlargest(limit, candidates) if item[0] > 0]
     ham = [item for item in heapq.nsmallest(limit, candidates) if item[0] < 0]
-    return [
-        _entry(name, model.fields[FIELDS.index(name)], token, counts)
-        for _, name, token, counts in spam + ham
-    ]
+    return [_entry(name, model.fields[FIELDS.index(name)], row) for _, name, row in spam + ham]
 
 
-def _entry(name: str, field: Field, token: str, counts: Counts) -> Entry:
-    chances = field.presence(counts, HAM), field.presence(counts, SPAM)
-    return Entry(name, token, *counts[2:], *chances, field.log_ratio(counts))
+def _entry(name: str, field: Field, row: Row) -> Entry:
+    token, ham_weight, spam_weight, ham, spam = row
+    p_ham, p_spam = field.bernoulli.probability(ham, HAM), field.bernoulli.probability(spam, SPAM)
+    # Adding zero turns the -0.0 that rounding can give an unseen token into 0.0.
+    log_ratio = round(field.multinomial.log_ratio(ham_weight, spam_weight), 12) + 0.0
+    return Entry(name, token, ham, spam, p_ham, p_spam, log_ratio)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from spamfilter.bayes.model import MINIMUM_OF_EACH_CLASS, Model
+from spamfilter.bayes.model import Model
 from spamfilter.bayes.odds import logit, sigmoid
 from spamfilter.config import Settings
 from spamfilter.features.vectorizer import Features, extract
@@ -41,7 +41,7 @@ class Verdict:
 
 def classify(raw: bytes, reader: Reader, settings: Settings) -> Verdict:
     features = extract(RawMessage(raw))
-    return reader.read(lambda model: judge(features, model, settings))
+    return reader.read(lambda model: judge(features, model, settings), [features.tokens])
 
 
 def judge(features: Features, model: Model, settings: Settings) -> Verdict:
@@ -66,4 +66,4 @@ def untrained_reason(model: Model) -> str | None:
         return None
     ham, spam = model.messages
     have = f"too little training: {ham} ham and {spam} spam" if ham or spam else "no model yet"
-    return f"{have}; train at least {MINIMUM_OF_EACH_CLASS} messages of each kind"
+    return f"{have}; train at least {model.params.minimum_class} messages of each kind"

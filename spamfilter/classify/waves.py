@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from spamfilter.bayes import prior
 from spamfilter.bayes.odds import logit
+from spamfilter.bayes.params import DEFAULTS
 from spamfilter.classify.bulk import classify_all
 from spamfilter.classify.verdict import untrained_reason, verdict_at
 from spamfilter.config import Settings
@@ -43,7 +44,7 @@ def estimate(
     if not verdicts:
         return Wave(None, 0, 0)
     share = prior.estimate([verdict.log_odds - logit(current) for verdict in verdicts])
-    shift = logit(prior.bounded(share, prior.ESTIMATE_BOUNDS)) - logit(current)
+    shift = logit(prior.bounded(share, DEFAULTS.estimated_prior_bounds)) - logit(current)
     changed = sum(verdict_at(v.log_odds + shift, settings) != v.verdict for v in verdicts)
     return Wave(share, len(verdicts), changed)
 

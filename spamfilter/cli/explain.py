@@ -46,7 +46,8 @@ def command(everything: bool, as_json: bool, path: str | None) -> int:
             lambda model: (
                 judge(features, model, settings),
                 explanation.explain(features, model),
-            )
+            ),
+            [features.tokens],
         )
     models, fields = explanation.by_model(evidence), explanation.by_field(evidence)
     baseline, listed = evidence[:2], evidence[2:]

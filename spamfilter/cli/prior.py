@@ -94,7 +94,8 @@ def estimate(since: float | None, apply: bool, as_json: bool, paths: tuple[str, 
     Example:
       spamfilter prior estimate --since 24h --apply ~/Maildir
     """
-    from spamfilter.bayes.prior import ESTIMATE_BOUNDS, bounded
+    from spamfilter.bayes.params import DEFAULTS
+    from spamfilter.bayes.prior import bounded
     from spamfilter.classify import waves
 
     settings = options.load_settings()
@@ -102,7 +103,7 @@ def estimate(since: float | None, apply: bool, as_json: bool, paths: tuple[str, 
     wave = waves.estimate(folders, since, settings, problems)
     applied = None
     if apply and wave.spam_share is not None and wave.messages >= _MIN_MESSAGES_TO_APPLY:
-        applied = bounded(wave.spam_share, ESTIMATE_BOUNDS)
+        applied = bounded(wave.spam_share, DEFAULTS.estimated_prior_bounds)
         _choose(settings, applied, _ESTIMATE_LASTS)
     too_little = f"too little mail: {wave.messages} messages, and it takes {_MIN_MESSAGES_TO_APPLY}"
     if as_json:

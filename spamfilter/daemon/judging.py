@@ -49,7 +49,9 @@ def _judge(
             return verdict, {}
         return verdict, explanation.by_field(explanation.explain(features, model))
 
-    return models.reader_for(request.headers.get("user", "")).read(judge_and_explain)
+    return models.reader_for(request.headers.get("user", "")).read(
+        judge_and_explain, [features.tokens]
+    )
 
 
 def _report_is_due(request: Request, verdict: Verdict) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from spamfilter.api import SpamFilter
-from spamfilter.bayes.model import LABELS
+from spamfilter.bayes.params import LABELS
 from spamfilter.config import Settings
 from spamfilter.daemon.log import cause
 from spamfilter.daemon.protocol import Refusal, Reply, Request, Status, success

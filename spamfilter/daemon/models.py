@@ -5,15 +5,12 @@ import re
 import sys
 from contextlib import suppress
 
-from spamfilter.bayes.model import Model
 from spamfilter.classify.verdict import untrained_reason
 from spamfilter.daemon.protocol import Refusal, Status
 from spamfilter.errors import SpamfilterError
-from spamfilter.store.loading import preload
 from spamfilter.store.reader import Reader
 
 MAX_OPEN_MODELS = 32
-_WARM_EVERY = 100
 # With no slash and no leading dot, a name cannot leave its part of the path.
 _USER_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@+-]{0,127}")
 _SQLITE_SIDE_FILES = ("-wal", "-shm", "-journal")
@@ -30,26 +27,14 @@ class Models:
         self._shared = Reader(shared_path)
         self._template = user_template
         self._readers: dict[str, Reader] = {}  # Least recently used first.
-        self._requests = 0
-        self._unchanged: tuple[Model | None, int] = (None, 0)  # A model, and since which request.
 
-    def warm(self, *, at_once: bool = False) -> None:
-        """Hold all of the shared model in memory, if it has lasted long enough for that to pay."""
-
-        def load(model: Model) -> None:
-            if model is not self._unchanged[0]:
-                self._unchanged = (model, self._requests)
-            served = sys.maxsize if at_once else self._requests - self._unchanged[1]
-            preload(self._shared.require_file(), model, served)
-
+    def warm(self) -> None:
+        """Hold all of the shared model in memory."""
         with suppress(SpamfilterError):  # Requests will report it.
-            self._shared.read(load)
+            self._shared.read_whole(sys.maxsize)
 
     def reader_for(self, user: str) -> Reader:
         """The user's own model, once it has learned enough to give verdicts."""
-        self._requests += 1
-        if self._requests % _WARM_EVERY == 0:
-            self.warm()
         path = self._own_path(user)
         if path is None:
             return self._shared

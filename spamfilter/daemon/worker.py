@@ -43,7 +43,7 @@ class Worker:
         for number in STOP_SIGNALS:
             signal.signal(number, self._note_stop)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
-        self._models.warm(at_once=True)
+        self._models.warm()
         while self._listeners or self._clients:
             for key, _ in self._selector.select(SWEEP_SECONDS if self._clients else None):
                 if key.data:

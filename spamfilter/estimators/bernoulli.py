@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from spamfilter.bayes import bernoulli
+from spamfilter.bayes.bernoulli import Bernoulli
 from spamfilter.estimators.arrays import Floats, Matrix
 from spamfilter.estimators.counting import CountingNB, floored
 from spamfilter.estimators.validation import check_amount
@@ -59,7 +59,9 @@ class BernoulliNB(CountingNB):
         return present
 
     def _feature_probabilities(self, alpha: Floats) -> Floats:
-        return bernoulli.probability(self.feature_count_, self.class_count_[:, np.newaxis], alpha)
+        model = Bernoulli(self.feature_count_, self.class_count_)
+        model.smooth([alpha] * len(model.totals))
+        return np.array([model.probability(row, label) for label, row in enumerate(model.counts)])
 
     def _joint_log_proba(self, samples: Matrix) -> Floats:
         log_present = floored(self.feature_log_prob_)

@@ -93,7 +93,7 @@ class GaussianNB(NaiveBayes):
         log_likelihood = np.empty((len(self.classes_), len(samples)))
         for row, mean, variance in zip(log_likelihood, self.theta_, self.var_, strict=True):
             with np.errstate(over="ignore"):
-                densities = gaussian.log_density(samples, mean, variance, np.log(variance))
+                densities = gaussian.Normal(mean, variance, np.log(variance)).log_density(samples)
             densities[left_out] = 0.0
             densities.sum(axis=1, out=row)
         if np.isinf(log_likelihood).all(axis=0).any():

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_non_negative
 
-from spamfilter.bayes import multinomial
+from spamfilter.bayes.multinomial import Multinomial
 from spamfilter.estimators.arrays import Floats, Matrix
 from spamfilter.estimators.counting import CountingNB, floored
 
@@ -54,9 +54,10 @@ class MultinomialNB(CountingNB):
         return samples
 
     def _feature_probabilities(self, alpha: Floats) -> Floats:
-        totals = self.feature_count_.sum(axis=1, keepdims=True)
-        alpha_total = np.broadcast_to(alpha, self.n_features_in_).sum(keepdims=True)
-        return multinomial.probability(self.feature_count_, totals, alpha, alpha_total)
+        model = Multinomial(self.feature_count_, self.feature_count_.sum(axis=1))
+        alpha_total = np.broadcast_to(alpha, self.n_features_in_).sum()
+        model.smooth([alpha] * len(model.totals), [alpha_total] * len(model.totals))
+        return np.array([model.probability(row, label) for label, row in enumerate(model.counts)])
 
     def _joint_log_proba(self, samples: Matrix) -> Floats:
         log_likelihood: Floats = samples @ floored(self.feature_log_prob_).T

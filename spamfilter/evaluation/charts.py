@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from spamfilter.bayes.model import HAM, SPAM
 from spamfilter.bayes.odds import logit
+from spamfilter.bayes.params import HAM, SPAM
 from spamfilter.evaluation import measures
 from spamfilter.evaluation.plot import Axis, Curve, line_plot
 from spamfilter.evaluation.summary import Summary

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from spamfilter import mailboxes
-from spamfilter.bayes.model import HAM, LABELS, SPAM
+from spamfilter.bayes.params import HAM, LABELS, SPAM
 from spamfilter.errors import DataError
 from spamfilter.mail.arrival import arrival_time
 from spamfilter.mail.raw import RawMessage

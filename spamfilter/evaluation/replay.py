@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from spamfilter.bayes.model import LABELS
+from spamfilter.bayes.params import DEFAULTS, LABELS, Params
 from spamfilter.classify.verdict import Verdict, judge
 from spamfilter.config import Settings
 from spamfilter.evaluation.examples import Example
@@ -14,7 +15,7 @@ from spamfilter.mail.raw import RawMessage
 from spamfilter.mailboxes import Folder
 from spamfilter.mailboxes.analysis import analyse_all
 from spamfilter.store.connection import MEMORY
-from spamfilter.store.loading import load_model, preload
+from spamfilter.store.loading import Snapshot
 from spamfilter.store.opening import open_writer
 from spamfilter.training import bulk
 from spamfilter.training.bulk import Progress
@@ -52,12 +53,13 @@ def replay(
     settings: Settings,
     problems: list[str],
     progress: Progress = lambda done: None,
+    params: Params = DEFAULTS,
 ) -> list[Scored]:
     """Score each message, then learn it. What cannot be read is added to `problems`."""
     results = []
     with open_writer(MEMORY) as writer:
-        trainer = Trainer(writer, settings.max_tokens)
-        trainer.expect(len(examples))
+        trainer = Trainer(writer, settings.max_tokens, params)
+        trainer.expect(sys.maxsize)
         next_commit = 1
         for (source, label), reading in _read_all(examples, settings, problems, progress):
             features = unpack(reading.features)
@@ -76,6 +78,7 @@ def train_then_test(
     settings: Settings,
     problems: list[str],
     progress: Progress = lambda done: None,
+    params: Params = DEFAULTS,
 ) -> list[Scored]:
     """Learn `training` as `spamfilter train` does, then score `held_out` with no feedback."""
     folders = [
@@ -83,11 +86,12 @@ def train_then_test(
         for label, name in enumerate(LABELS)
     ]
     with open_writer(MEMORY) as writer:
-        trainer = Trainer(writer, settings.max_tokens)
+        trainer = Trainer(writer, settings.max_tokens, params)
         bulk.train(trainer, folders, settings.workers, problems, progress)
         # Read back as classify would: the trainer's copy works out its evidence a little late.
-        model = load_model(writer.connection)
-        preload(writer.connection, model, len(held_out))
+        snapshot = Snapshot(writer.connection, params)
+        snapshot.expect(sys.maxsize)
+        model = snapshot.model
         return [
             Scored(source.name, subject, label, judge(unpack(packed), model, settings))
             for (source, label), (_, subject, packed) in _read_all(

@@ -6,8 +6,8 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from spamfilter.bayes.model import HAM, SPAM
 from spamfilter.bayes.odds import logit
+from spamfilter.bayes.params import HAM, SPAM
 from spamfilter.config import Settings
 from spamfilter.evaluation import measures
 from spamfilter.evaluation.replay import Scored

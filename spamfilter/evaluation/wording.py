@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterator
 
-from spamfilter.bayes.model import LABELS
+from spamfilter.bayes.params import LABELS
 from spamfilter.evaluation.measures import Estimate
 from spamfilter.evaluation.replay import Scored
 from spamfilter.evaluation.summary import STRICT_HAM_LOSS, Summary, Tally

@@ -5,19 +5,16 @@ from __future__ import annotations
 import os
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
-from spamfilter.bayes.model import Model
+from spamfilter.bayes.model import Model, Tokens
 from spamfilter.errors import InputError
 from spamfilter.store import faults
 from spamfilter.store.connection import connect, file_status, stored_format
-from spamfilter.store.loading import empty_model, load_model
+from spamfilter.store.loading import Snapshot, empty_model
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import TypeVar
-
-    Result = TypeVar("Result")
+Result = TypeVar("Result")
 
 # Writers do not block readers; this covers the instant in which the last one tidies up.
 _PATIENCE_SECONDS = 1.0
@@ -32,12 +29,34 @@ class Reader:
     def __init__(self, path: str) -> None:
         self.path = path
         self.connection: sqlite3.Connection | None = None
-        self._model = empty_model()
+        self._snapshot: Snapshot | None = None
         self._opened_as: tuple[str, object] | None = None
         self._version: object = None
 
-    def read(self, use: Callable[[Model], Result]) -> Result:
-        """Call `use` with one consistent state of the model."""
+    def read(self, use: Callable[[Model], Result], messages: Sequence[Tokens] = ()) -> Result:
+        """Call `use` with one consistent state of the model, able to score the tokens given."""
+
+        def fetch_and_use(snapshot: Snapshot | None) -> Result:
+            if snapshot is None:
+                return use(empty_model())
+            for tokens in messages:
+                snapshot.fetch(tokens)
+            return use(snapshot.model)
+
+        return self._read_patiently(fetch_and_use)
+
+    def read_whole(self, messages: int) -> Model | None:
+        """Give the model with all of its tokens, if that is quicker for so many messages."""
+
+        def load(snapshot: Snapshot | None) -> Model | None:
+            if snapshot is None:
+                return empty_model()
+            snapshot.expect(messages)
+            return snapshot.model if snapshot.is_whole else None
+
+        return self._read_patiently(load)
+
+    def _read_patiently(self, use: Callable[[Snapshot | None], Result]) -> Result:
         may_write = True
         failure = None
         for attempt in range(_ATTEMPTS):
@@ -69,7 +88,7 @@ class Reader:
         if self.connection:
             self.connection.close()
         self.connection = self._opened_as = self._version = None
-        self._model = empty_model()
+        self._snapshot = None
 
     def _access(self, may_write: bool) -> tuple[str, object]:
         """How to open the file, and a mark that changes when it must be opened again."""
@@ -85,7 +104,7 @@ class Reader:
             return "mode=ro", status.st_ino
         return _UNLOCKED, (status.st_ino, status.st_size, status.st_mtime_ns)
 
-    def _read(self, use: Callable[[Model], Result], access: tuple[str, object]) -> Result:
+    def _read(self, use: Callable[[Snapshot | None], Result], access: tuple[str, object]) -> Result:
         if access != self._opened_as:
             self.close()
             if access[0]:
@@ -94,16 +113,16 @@ class Reader:
             self._opened_as = access
         connection = self.connection
         if connection is None:
-            return use(self._model)
+            return use(self._snapshot)
         connection.execute("BEGIN")
         try:
             version = connection.execute("PRAGMA data_version").fetchone()
             if version != self._version:
                 if not stored_format(connection, self.path):
                     self.close()
-                    return use(self._model)
-                self._model, self._version = load_model(connection), version
-            return use(self._model)
+                    return use(self._snapshot)
+                self._snapshot, self._version = Snapshot(connection), version
+            return use(self._snapshot)
         finally:
             if self.connection:
                 connection.rollback()

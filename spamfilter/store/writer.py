@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from spamfilter.bayes.calibration import Observation
-from spamfilter.bayes.model import LABELS, Model
+from spamfilter.bayes.model import Model, Tokens
+from spamfilter.bayes.params import LABELS
 from spamfilter.features.metadata import NAMES
 from spamfilter.features.tokenizer import FIELDS, VERSION
 from spamfilter.store import loading
@@ -116,11 +117,12 @@ class Writer:
         query = "UPDATE messages SET fingerprint = ?2 WHERE identity = ?1"
         self.connection.executemany(query, fingerprints.items())
 
-    def save_model(self, model: Model) -> None:
+    def save_model(self, model: Model, changed: Tokens) -> None:
+        """Write the totals, and the counts of the tokens that have changed."""
         execute_many = self.connection.executemany
-        for name, field in zip(FIELDS, model.fields, strict=True):
+        for name, field, tokens in zip(FIELDS, model.fields, changed, strict=True):
             # Rows in key order fill the pages in turn.
-            rows = [(token, *field.counts[token]) for token in sorted(field.changed)]
+            rows = list(field.rows(sorted(tokens)))
             execute_many(
                 f"REPLACE INTO tokens VALUES ('{name}', ?, ?, ?, ?, ?)",
                 [row for row in rows if row[3] or row[4]],
@@ -129,7 +131,6 @@ class Writer:
                 f"DELETE FROM tokens WHERE field = '{name}' AND token = ?",
                 [row[:1] for row in rows if not (row[3] or row[4])],
             )
-            field.changed.clear()
         execute_many(
             "REPLACE INTO fields VALUES (?, ?, ?, ?, ?)",
             [(name, *field.totals) for name, field in zip(FIELDS, model.fields, strict=True)],
@@ -138,7 +139,7 @@ class Writer:
             "REPLACE INTO measurements VALUES (?, ?, ?, ?, ?)",
             [
                 (name, label, *sums)
-                for label, of_class in zip(LABELS, model.measurements.sums, strict=True)
+                for label, of_class in zip(LABELS, model.gaussian.sums, strict=True)
                 for name, sums in zip(NAMES, of_class, strict=True)
             ],
         )

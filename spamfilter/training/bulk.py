@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from spamfilter.bayes.model import LABELS, SPAM
+from spamfilter.bayes.params import LABELS, SPAM
 from spamfilter.features.vectorizer import PackedFeatures, extract_all, unpack
 from spamfilter.mail.raw import RawMessage
 from spamfilter.mailboxes import Folder, Source

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import deque
 
 from spamfilter.bayes import calibration, weighting
+from spamfilter.bayes.params import DEFAULTS, Params
 from spamfilter.features.vectorizer import Features, PackedFeatures, unpack
 from spamfilter.store import loading
 from spamfilter.store.writer import Record, Writer
@@ -20,10 +21,12 @@ _MAX_PENDING_TOKENS = 600_000
 
 
 class Trainer:
-    def __init__(self, writer: Writer, max_tokens: int) -> None:
+    def __init__(self, writer: Writer, max_tokens: int, params: Params = DEFAULTS) -> None:
         self.writer = writer
+        self._params = params
         self._max_tokens = max_tokens
         self._expected_messages = 0
+        self._changed: list[set[str]] = []  # The tokens to write, by field.
         self._pending: dict[bytes, Record | None] = {}
         self._pending_features: dict[bytes, PackedFeatures] = {}
         self._fingerprints: dict[bytes, int] = {}
@@ -34,7 +37,8 @@ class Trainer:
     def expect(self, messages: int) -> None:
         """Say how much work is coming, so that the model can be read in the quickest way."""
         self._expected_messages = messages
-        whole = loading.preload(self.writer.connection, self.model, messages) and messages
+        self._snapshot.expect(messages)
+        whole = self._snapshot.is_whole and messages
         self._stored_identities = {row[0] for row in self.writer.known_files()} if whole else None
 
     def record(self, identity: bytes) -> Record | None:
@@ -49,9 +53,11 @@ class Trainer:
         if old and old.label == label:
             return KNOWN
         self._remove(features, old)
+        self._snapshot.fetch(features.tokens)
         score = self.model.score(features.tokens, features.measurements)
         mix = sum(self._recent) / len(self._recent) if self._recent else 0.5
-        weight = weighting.weight(score, label, mix, self.model.messages[label], identity[0] / 256)
+        class_size, draw = self.model.messages[label], identity[0] / 256
+        weight = weighting.weight(score, label, mix, class_size, draw, self._params)
         telling = self.model.is_trained and not weighting.is_one_sided(label, mix)
         new = Record(label, weight, score if telling else None, mix, fingerprint)
         self._recent.append(label)
@@ -81,9 +87,10 @@ class Trainer:
                 self._redo_pending()
             if self._pending:
                 self.writer.save_records(self._pending)
-                observations = self.writer.observations(calibration.WINDOW)
-                self.model.scale, self.model.offset = calibration.fit(observations)
-                self.writer.save_model(self.model)
+                observations = self.writer.observations(self._params.calibration_window)
+                self.model.scale, self.model.offset = calibration.fit(observations, self._params)
+                self.writer.save_model(self.model, self._changed)
+                self._changed = [set() for _ in self._changed]
                 pruned = self.writer.prune(self._max_tokens)
             self.writer.save_fingerprints(self._fingerprints)
         if self._stored_identities is not None:
@@ -95,16 +102,28 @@ class Trainer:
         return written
 
     def _load(self) -> None:
-        self.model = loading.load_model(self.writer.connection)
-        self._recent = deque(self.writer.recent_labels(weighting.RECENT), weighting.RECENT)
+        self._snapshot = loading.Snapshot(self.writer.connection, self._params)
+        self.model = self._snapshot.model
+        self._changed = [set() for _ in self.model.fields]
+        self._recent = deque(
+            self.writer.recent_labels(self._params.mix_window), self._params.mix_window
+        )
         self.expect(self._expected_messages)
+
+    def _touch(self, features: Features, record: Record) -> None:
+        if record.weight:
+            self._snapshot.fetch(features.tokens)
+            for changed, tokens in zip(self._changed, features.tokens, strict=True):
+                changed.update(tokens)
 
     def _remove(self, features: Features, old: Record | None) -> None:
         if old:
+            self._touch(features, old)
             self.model.remove(features.tokens, features.measurements, old.label, old.weight)
 
     def _add(self, identity: bytes, features: Features, new: Record | None) -> None:
         if new:
+            self._touch(features, new)
             self.model.add(features.tokens, features.measurements, new.label, new.weight)
         self._pending.pop(identity, None)  # The order of the records is the order of learning.
         self._pending[identity] = new
@@ -127,7 +146,6 @@ class Trainer:
         waiting = len(self._pending)
         if waiting >= _MAX_PENDING_MESSAGES or (
             waiting % 64 == 0
-            and sum(len(field.changed) for field in self.model.fields)
-            > min(_MAX_PENDING_TOKENS, self._max_tokens)
+            and sum(map(len, self._changed)) > min(_MAX_PENDING_TOKENS, self._max_tokens)
         ):
             self.commit()

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from spamfilter.bayes import calibration, prior
 from spamfilter.bayes.odds import logit, sigmoid
+from spamfilter.bayes.params import DEFAULTS
 
 
 def log_ratio(chance, label):
@@ -23,9 +24,12 @@ def test_the_fit_finds_scale_and_offset_whatever_the_mix(share):
 
 def test_a_few_messages_barely_move_the_default():
     scale, offset = calibration.fit([(0, -1.0, 0.5), (1, 1.0, 0.5)] * 3)
-    assert calibration.DEFAULT[0] < scale < calibration.DEFAULT[0] + 0.3
+    assert DEFAULTS.default_scale < scale < DEFAULTS.default_scale + 0.3
     assert offset == pytest.approx(0)
-    assert calibration.fit([(1, 5.0, 0.5)] * 100) == calibration.DEFAULT
+    assert calibration.fit([(1, 5.0, 0.5)] * 100) == (
+        DEFAULTS.default_scale,
+        DEFAULTS.default_offset,
+    )
 
 
 @given(st.lists(st.tuples(st.integers(0, 1), st.floats(-25, 25), st.floats(0, 1))))
@@ -48,7 +52,7 @@ def test_the_estimate_survives_certainty():
 
 
 def test_the_training_prior_is_bounded():
-    shares = [prior.from_training(*sizes) for sizes in ((0, 0), (60, 40), (999, 1), (0, 5))]
+    shares = [prior.from_training(sizes) for sizes in ((0, 0), (60, 40), (999, 1), (0, 5))]
     assert shares == [0.5, 0.4, 0.2, 0.8]
 
 

@@ -1,33 +1,62 @@
+import doctest
 from math import log
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spamfilter import BernoulliNB, MultinomialNB
 from spamfilter.bayes import bernoulli, multinomial
-from spamfilter.bayes.field import UNSEEN, Field
+from spamfilter.bayes.field import Field
+from spamfilter.bayes.params import DEFAULTS
 
-tokens = st.sets(st.sampled_from("abcdefgh"), min_size=1)
+TOKENS = [*"abcdefgh"]
+tokens = st.sets(st.sampled_from(TOKENS), min_size=1)
 lessons = st.lists(st.tuples(tokens, st.integers(0, 1), st.integers(1, 100)), max_size=20)
 
 
-def trained(taught):
-    """As it is when read back from a file."""
-    learner = Field(UNSEEN)
-    for lesson in taught:
-        learner.add(*lesson)
-    field = Field(learner.totals)
-    field.hold_all(dict(learner.counts))
+def trained(*layers):
+    """A field as it is when each layer's lessons are learned, stored and read back into it."""
+    field = Field()
+    for taught in layers:
+        learner = Field()
+        for lesson in taught:
+            learner.add(*lesson)
+        field.add_totals(learner.totals)
+        field.add_rows(list(learner.rows({token for present, *_ in taught for token in present})))
     return field
+
+
+@pytest.mark.parametrize("module", [multinomial, bernoulli])
+def test_the_examples_in_the_docstrings_hold(module):
+    failed, attempted = doctest.testmod(module)
+    assert attempted > failed == 0
+
+
+def test_a_token_has_the_same_log_ratio_in_the_filter_as_in_the_estimators():
+    taught = [({*"ab"}, 0, 100), ({*"ac"}, 0, 100), ({*"ad"}, 1, 100), ({*"cd"}, 1, 100)] * 7
+    field = trained(taught)
+    samples = [[int(token in present) for token in "abcd"] for present, _, _ in taught]
+    labels = [label for _, label, _ in taught]
+    # Classes of equal size get half of the smoothing each.
+    estimators = (
+        (MultinomialNB(alpha=DEFAULTS.multinomial_alpha / 2), 0.0),
+        (BernoulliNB(alpha=DEFAULTS.bernoulli_alpha / 2), DEFAULTS.bernoulli_threshold),
+    )
+    for voter, (estimator, threshold) in zip(field.voters, estimators, strict=True):
+        ham, spam = estimator.fit(samples, labels).feature_log_prob_
+        expected = [ratio - min(max(ratio, -threshold), threshold) for ratio in spam - ham]
+        assert [voter.evidence[token] for token in "abcd"] == pytest.approx(expected, abs=1e-6)
+        assert expected[1] < 0 < expected[3]
 
 
 def test_votes_follow_the_documented_formulas():
     field = trained([({"win", "cash"}, 1, 100)] * 9 + [({"lunch", "cash"}, 0, 100)] * 9)
-    m, b = multinomial.SMOOTHING / 2, bernoulli.SMOOTHING / 2
+    m, b = DEFAULTS.multinomial_alpha / 2, DEFAULTS.bernoulli_alpha / 2
     weighted, plain = log((9 + m) / m), log((9 + b) / b) - 1.7
     expected = (weighted / (weighted + 20), plain / (plain + 5))
-    assert field.votes({"win", "cash", "unseen"}) == pytest.approx(expected, abs=1e-3)
-    assert field.votes({"lunch"}) == pytest.approx([-vote for vote in expected], abs=1e-3)
+    assert field.votes({"win", "cash", "unseen"}) == pytest.approx(expected, abs=1e-6)
+    assert field.votes({"lunch"}) == pytest.approx([-vote for vote in expected], abs=1e-6)
 
 
 def test_a_token_as_common_in_both_classes_says_little_however_lopsided_the_training():
@@ -41,14 +70,15 @@ def test_votes_are_bounded_and_their_parts_add_up(taught, message):
     votes = field.votes(message)
     assert all(-1 < vote < 1 for vote in votes)
     assert field.votes(message | {"unseen"}) == votes
-    parts = field.votes_by_token(message).values()
-    assert list(map(sum, zip(*parts, strict=True))) == pytest.approx(votes)
+    assert [sum(voter.shares(message)) for voter in field.voters] == pytest.approx(votes)
 
 
 @given(lessons, tokens)
 def test_swapping_the_labels_mirrors_the_votes(taught, message):
     mirrored = trained([(present, 1 - label, weight) for present, label, weight in taught])
-    assert mirrored.votes(message) == tuple(-vote for vote in trained(taught).votes(message))
+    assert mirrored.votes(message) == pytest.approx(
+        [-vote for vote in trained(taught).votes(message)]
+    )
 
 
 @given(lessons, lessons)
@@ -57,13 +87,17 @@ def test_remove_undoes_add(kept, undone):
     for lesson in undone:
         field.remove(*lesson)
     assert field.totals == expected.totals
-    assert field.lookup("abcdefgh") == expected.lookup("abcdefgh")
+    assert list(field.rows(TOKENS)) == list(expected.rows(TOKENS))
 
 
 @given(lessons, tokens)
-def test_looking_tokens_up_gives_the_same_votes_as_holding_them(taught, message):
-    held = trained(taught)
-    lazy = Field(
-        held.totals, lambda wanted: {t: held.counts[t] for t in wanted if t in held.counts}
-    )
-    assert lazy.votes(message) == held.votes(message)
+def test_a_field_needs_only_the_counts_of_the_tokens_that_it_scores(taught, message):
+    whole, partial = trained(taught), Field()
+    partial.add_totals(whole.totals)
+    partial.add_rows(list(whole.rows(message)))
+    assert partial.votes(message) == whole.votes(message)
+
+
+@given(lessons, lessons, tokens)
+def test_two_layers_add_up_to_the_model_of_all_their_mail(shared, personal, message):
+    assert trained(shared, personal).votes(message) == trained(shared + personal).votes(message)

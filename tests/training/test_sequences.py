@@ -8,8 +8,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from spamfilter.bayes.measurements import VALUE_UNIT
-from spamfilter.bayes.model import LABELS
+from spamfilter.bayes.params import LABELS, VALUE_UNIT
 from spamfilter.features.metadata import NAMES
 from spamfilter.features.tokenizer import FIELDS
 from spamfilter.features.vectorizer import extract

@@ -3,15 +3,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from spamfilter.bayes import gaussian
-from spamfilter.bayes.measurements import CLIP, EMPTY, Measurements
+from spamfilter.bayes.gaussian import Gaussian
+from spamfilter.bayes.params import DEFAULTS
 
 values = st.none() | st.floats(0, 30)
 lessons = st.lists(st.tuples(values, st.integers(0, 1), st.integers(1, 100)), max_size=20)
 
 
 def trained(taught):
-    model = Measurements([[EMPTY], [EMPTY]])
+    model = Gaussian(1)
     for value, label, weight in taught:
         model.add([value], label, weight)
     return model
@@ -19,15 +19,15 @@ def trained(taught):
 
 def test_the_log_ratio_is_that_of_two_normal_densities():
     model = trained([(1.0, 0, 100), (3.0, 0, 100), (2.0, 1, 100), (6.0, 1, 100)])
-    widening = gaussian.VARIANCE_FLOOR + gaussian.PRIOR_SPREAD / 2
+    widening = DEFAULTS.variance_floor + DEFAULTS.prior_spread / 2
     ham, spam = norm(2, (1 + widening) ** 0.5), norm(4, (4 + widening) ** 0.5)
     assert model.log_ratios([3.5]) == pytest.approx([spam.logpdf(3.5) - ham.logpdf(3.5)])
 
 
 def test_a_constant_measurement_and_an_outlier_cannot_decide_alone():
     model = trained([(0.0, 0, 100)] * 500 + [(0.0, 1, 100), (9.0, 1, 100)] * 250)
-    assert model.log_ratios([1e6]) == [CLIP]
-    assert model.log_ratios([0.0]) == [-CLIP]
+    assert model.log_ratios([1e6]) == [DEFAULTS.gaussian_clip]
+    assert model.log_ratios([0.0]) == [-DEFAULTS.gaussian_clip]
 
 
 def test_what_is_missing_says_nothing():

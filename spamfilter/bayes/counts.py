@@ -1,0 +1,41 @@
+"""What the two token models share: a count for each class and token, and its log ratio."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator
+from itertools import repeat
+from math import log
+from operator import add
+from typing import Any
+
+from spamfilter.bayes.params import HAM, SPAM
+
+# A number in the filter, and a NumPy array in the estimators. The formulas serve both.
+Numbers = Any
+
+
+class TokenModel(ABC):
+    """A Naive Bayes model of tokens.
+
+    `counts` and `totals` have an entry for each class. In the filter, a class's counts are a
+    dictionary by token; in the estimators they are a row of an array.
+    """
+
+    def __init__(self, counts: Any, totals: Iterable[Numbers]) -> None:
+        self.counts = counts
+        self.totals = list(totals)
+
+    @abstractmethod
+    def probability(self, count: Numbers, label: int) -> Numbers:
+        """Give the smoothed probability, in a class, of a token that has this count there."""
+
+    def log_ratio(self, ham_count: float, spam_count: float) -> float:
+        """Give log P(token | spam) / P(token | ham) for a token that has these counts."""
+        return log(self.probability(spam_count, SPAM) / self.probability(ham_count, HAM))
+
+    def counts_of(self, tokens: Iterable[str], label: int) -> Iterator[int]:
+        return map(self.counts[label].get, tokens, repeat(0))
+
+    def increase(self, tokens: Collection[str], label: int, amounts: Iterable[int]) -> None:
+        """Add an amount to the count of each token, leaving the totals as they are."""
+        new_counts = map(add, self.counts_of(tokens, label), amounts)
+        self.counts[label].update(zip(tokens, new_counts, strict=True))

@@ -1,0 +1,72 @@
+"""The two classes, and every tuned constant. docs/scoring.md shows where each one is used."""
+
+from typing import NamedTuple
+
+LABELS = ("ham", "spam")
+HAM, SPAM = 0, 1
+
+# Weights are stored in hundredths and measurements in thousandths. Sums of whole numbers are
+# exact, so forgetting a message restores them.
+WEIGHT_UNIT = 100
+VALUE_UNIT = 1000
+
+
+class Params(NamedTuple):
+    """The constants of scoring and learning. The defaults serve all mail."""
+
+    # What each model's votes add to the score.
+    multinomial_weight: float = 10.5
+    bernoulli_weight: float = 5.25
+    gaussian_weight: float = 0.25
+    # Imagined fields that abstain, so that a vote among few fields is less sure.
+    abstaining_fields: float = 1.5
+
+    # Additive smoothing of the token counts, shared between the classes by their sizes.
+    multinomial_alpha: float = 0.35
+    bernoulli_alpha: float = 0.6
+    # How much evidence a field needs for half a vote.
+    multinomial_damping: float = 20.0
+    bernoulli_damping: float = 5.0
+    # Only the part of a log ratio beyond this counts, as the many mild tokens echo each other.
+    bernoulli_threshold: float = 1.7
+    # During training, the smoothing is shared out again once the log of the ratio between the
+    # classes' sizes has moved this far.
+    max_drift: float = 0.15
+
+    # Added to each variance, so that a constant measurement cannot decide alone.
+    variance_floor: float = 0.05
+    # Added to the sum of squared deviations, so that a class seen little says little.
+    prior_spread: float = 0.7
+    # The largest Gaussian log ratio, as real tails are far heavier than a normal distribution's.
+    gaussian_clip: float = 1.3
+
+    # A message that the model got less wrong than this is recorded, but not counted.
+    smallest_error: float = 0.02
+    # In a class of `established_class` messages, errors below this are counted by sampling.
+    sampled_error: float = 0.1
+    established_class: int = 300
+    # The same size for a run of one label, in which small errors are all that there is.
+    established_one_sided_class: int = 2000
+    # The number of messages whose labels make up the mix of the moment.
+    mix_window: int = 30
+
+    # The number of recent scores that calibration is fitted to.
+    calibration_window: int = 4000
+    # The scale and offset before any fit; a well-trained model's scale is about 2.
+    default_scale: float = 1.35
+    default_offset: float = 0.0
+    # How firmly the fit is held to each default: the precision of its prior.
+    scale_precision: float = 5.0
+    offset_precision: float = 1.5
+    scale_bounds: tuple[float, float] = (0.3, 4.0)
+    # How far the mix of the moment is taken to explain a label.
+    mix_trust: float = 0.85
+
+    # People keep their ham and delete their spam, so lopsided folders say little about new mail.
+    training_prior_bounds: tuple[float, float] = (0.2, 0.8)
+    estimated_prior_bounds: tuple[float, float] = (0.05, 0.95)
+    # Verdicts begin when each class has this many messages.
+    minimum_class: int = 10
+
+
+DEFAULTS = Params()
