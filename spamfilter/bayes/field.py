@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import compress
+from itertools import compress, repeat
 from math import copysign, log
+from typing import NamedTuple
 
 from spamfilter.bayes.bernoulli import Bernoulli
 from spamfilter.bayes.counts import TokenModel
@@ -18,6 +19,19 @@ Row = tuple[str, int, int, int, int]  # A token and its counts.
 _PRECISION = 2.0**-24
 
 
+class Votes(NamedTuple):
+    """What one field says of a message. A vote lies between -1 (ham) and 1 (spam)."""
+
+    tokens: int
+    multinomial: float
+    bernoulli: float
+    diluted: float  # The Multinomial vote, weakened by the tokens that it does not know.
+    unknown_share: float
+
+
+NO_VOTES = Votes(0, 0.0, 0.0, 0.0, 0.0)
+
+
 class Voter:
     """Turns a token model's log ratios into a vote. It holds no counts, only what they give."""
 
@@ -28,19 +42,19 @@ class Voter:
         self.evidence: dict[str, float] = {}
         self._evidence_for = cache(self._work_out)  # Most tokens share their counts with others.
 
-    def vote(self, tokens: Iterable[str]) -> float:
-        """Give sum(r) / (sum(|r|) + damping) over the tokens' evidence r.
+    def tally(self, tokens: Iterable[str]) -> tuple[float, float, int]:
+        """Give the vote's numerator and denominator, and the number of tokens with evidence.
 
-        The vote lies between -1 (ham) and 1 (spam), so a long body cannot drown the headers.
+        The vote is sum(r) / (sum(|r|) + damping) over the tokens' evidence r. It is bounded, so a
+        long body cannot drown the headers.
         """
         evidence = list(filter(None, map(self.evidence.get, tokens)))
-        return sum(evidence) / (sum(map(abs, evidence)) + self._damping)
+        return sum(evidence), sum(map(abs, evidence)) + self._damping, len(evidence)
 
-    def shares(self, tokens: Iterable[str]) -> list[float]:
+    def shares(self, tokens: Collection[str]) -> list[float]:
         """Give each token's part of the vote."""
-        evidence = [self.evidence.get(token, 0.0) for token in tokens]
-        denominator = sum(map(abs, evidence)) + self._damping
-        return [part / denominator for part in evidence]
+        _, denominator, _ = self.tally(tokens)
+        return [self.evidence.get(token, 0.0) / denominator for token in tokens]
 
     def refresh(self, tokens: Collection[str]) -> None:
         """Work out the evidence of tokens whose counts have changed."""
@@ -74,9 +88,23 @@ class Field:
         )
         self._smooth()
 
-    def votes(self, tokens: Collection[str]) -> tuple[float, float]:
-        """Give the Multinomial and the Bernoulli vote."""
-        return self.voters[0].vote(tokens), self.voters[1].vote(tokens)
+    def votes(self, tokens: Collection[str]) -> Votes:
+        if not tokens:
+            return NO_VOTES
+        evidence, strength, known = self.voters[0].tally(tokens)
+        bernoulli_evidence, bernoulli_strength, _ = self.voters[1].tally(tokens)
+        unknown = len(tokens) - known
+        return Votes(
+            len(tokens),
+            evidence / strength,
+            bernoulli_evidence / bernoulli_strength,
+            evidence / (strength + self._params.unknown_token_damping * unknown),
+            unknown / len(tokens),
+        )
+
+    def log_ratios(self, tokens: Iterable[str]) -> list[float]:
+        """Give each token's log ratio in the Multinomial model."""
+        return list(map(self.voters[0].evidence.get, tokens, repeat(0.0)))
 
     def add(self, tokens: Collection[str], label: int, weight: int) -> None:
         self.multinomial.add(tokens, label, weight)

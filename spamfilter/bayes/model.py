@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 
 from spamfilter.bayes import prior
-from spamfilter.bayes.field import Field
+from spamfilter.bayes.field import NO_VOTES, Field, Votes
 from spamfilter.bayes.gaussian import Gaussian, Values
-from spamfilter.bayes.params import DEFAULTS, Params
+from spamfilter.bayes.params import DEFAULTS, HAM, SPAM, Params
 
 Tokens = Sequence[Collection[str]]  # The distinct tokens of each field.
 
@@ -28,28 +28,31 @@ class Model:
 
     def score(self, tokens: Tokens, values: Values) -> float:
         """Give the score, which is positive for spam. Calibration turns it into log odds."""
-        multinomial_votes = bernoulli_votes = 0.0
-        for field, present in zip(self.fields, tokens, strict=True):
-            if present:
-                multinomial_vote, bernoulli_vote = field.votes(present)
-                multinomial_votes += multinomial_vote
-                bernoulli_votes += bernoulli_vote
-        multinomial_weight, bernoulli_weight, gaussian_weight = self.weights(tokens)
+        return self.score_of(self.votes(tokens), values)
+
+    def votes(self, tokens: Tokens) -> list[Votes]:
+        return list(map(Field.votes, self.fields, tokens))
+
+    def score_of(self, votes: Sequence[Votes], values: Values) -> float:
+        multinomial_weight, bernoulli_weight, gaussian_weight = self.weights(votes)
         return (
-            multinomial_weight * multinomial_votes
-            + bernoulli_weight * bernoulli_votes
+            multinomial_weight * sum([field.multinomial for field in votes])
+            + bernoulli_weight * sum([field.bernoulli for field in votes])
             + gaussian_weight * sum(self.gaussian.log_ratios(values))
         )
 
-    def weights(self, tokens: Tokens) -> tuple[float, float, float]:
+    def weights(self, votes: Sequence[Votes]) -> tuple[float, float, float]:
         """Give what a Multinomial vote, a Bernoulli vote and a Gaussian log ratio each add."""
-        params = self.params
-        voters = sum(map(bool, tokens)) + params.abstaining_fields
+        params, voters = self.params, self.voters(votes)
         return (
             params.multinomial_weight / voters,
             params.bernoulli_weight / voters,
             params.gaussian_weight,
         )
+
+    def voters(self, votes: Sequence[Votes]) -> float:
+        """Give the number of fields that a message has, plus the imagined ones that abstain."""
+        return len(votes) - votes.count(NO_VOTES) + self.params.abstaining_fields
 
     def add(self, tokens: Tokens, values: Values, label: int, weight: int) -> None:
         """Count a message. One of no weight adds only to the number of messages."""
@@ -67,6 +70,12 @@ class Model:
                 if present:
                     field.remove(present, label, weight)
             self.gaussian.add(values, label, -weight)
+
+    @property
+    def counted(self) -> tuple[int, int]:
+        """The numbers of ham and of spam messages that had any weight."""
+        totals = [field.bernoulli.totals for field in self.fields]
+        return max([total[HAM] for total in totals]), max([total[SPAM] for total in totals])
 
     @property
     def is_trained(self) -> bool:

@@ -62,6 +62,26 @@ class Params(NamedTuple):
     # How far the mix of the moment is taken to explain a label.
     mix_trust: float = 0.85
 
+    # The ceiling on a message's log likelihood ratio. It rises with the message's resemblance to
+    # the learned spam, and falls with the unknown shares of the fields of its origin and with the
+    # imbalance of the counts.
+    ceiling_base: float = 10.0
+    resemblance_weight: float = 85.0
+    unknown_origin_weight: float = 5.0
+    imbalance_weight: float = 4.0
+    # What each unknown token adds to a field's damping, when resemblance is measured.
+    unknown_token_damping: float = 3.0
+    # Unfamiliar mail may still lean this far towards spam, which is unsure at any usual prior.
+    lowest_ceiling: float = 1.0
+    # The share of the log likelihood ratio that is discarded before verdicts begin.
+    untrained_doubt: float = 0.5
+
+    # A long text is searched for a spam-like passage if its log likelihood ratio is below this.
+    passage_search_below: float = 6.0
+    # A passage is picked for its evidence, so its log likelihood ratio and its ceiling are lowered.
+    passage_discount: float = 1.0
+    passage_ceiling_discount: float = 4.0
+
     # People keep their ham and delete their spam, so lopsided folders say little about new mail.
     training_prior_bounds: tuple[float, float] = (0.2, 0.8)
     estimated_prior_bounds: tuple[float, float] = (0.05, 0.95)

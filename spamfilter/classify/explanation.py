@@ -27,7 +27,8 @@ class Evidence(NamedTuple):
 
 def explain(features: Features, model: Model) -> list[Evidence]:
     """The prior and the calibration's offset, then all else, strongest first."""
-    multinomial, bernoulli, gaussian = (model.scale * w for w in model.weights(features.tokens))
+    weights = model.weights(model.votes(features.tokens))
+    multinomial, bernoulli, gaussian = (model.scale * weight for weight in weights)
     found = []
     for name, field, tokens in zip(FIELDS, model.fields, features.tokens, strict=True):
         by_voter = [voter.shares(tokens) for voter in field.voters]

@@ -1,42 +1,75 @@
-"""A message as the models' input: bags of tokens, and measurements."""
-
-from __future__ import annotations
+"""Turn a message into the models' input: bags of tokens, and measurements."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from spamfilter.features import metadata, tokenizer
+from spamfilter.features.words import pairs, prose
 from spamfilter.mail.message import Message
 from spamfilter.mail.raw import RawMessage
 
+# The opening of the text, which is all that is learned from and, as a rule, all that is scored.
 MAX_WORDS = 250
 MAX_BYTES = 1600
 
-PackedFeatures = tuple[list[str], Sequence[float | None]]
+# A text of more characters than this has room for padding, and may be searched for a passage.
+_SHORT_TEXT = 600
+# Of a very long text, so many characters from the start and from the end are searched.
+_SEARCHED_START = 48_000
+_SEARCHED_END = 16_000
+# A passage gives about as many tokens, punctuation included, as an opening and an ending do.
+_PASSAGE_TOKENS = 300
+_PASSAGE_ENDING_TOKENS = 70
+
+TEXT_FIELDS = BODY, PAIR, ENDING = tuple(map(tokenizer.FIELDS.index, ("body", "pair", "ending")))
+
+PackedFeatures = tuple[list[str], Sequence[float | None], str]
 
 
 class Features:
-    """The distinct tokens of each field, and the metadata.
+    """The distinct tokens of each field, the measurements, and the text if it is long.
 
-    A token counts once in a message: repeats are far from independent, and cheap to forge.
+    A token counts once in a message, as repeats are far from independent and cheap to forge.
     """
 
-    __slots__ = ("_packed", "measurements", "tokens")
+    __slots__ = ("_packed", "_words", "measurements", "text", "tokens")
 
     def __init__(
-        self, tokens: Sequence[Collection[str]], measurements: Sequence[float | None]
+        self,
+        tokens: Sequence[Collection[str]],
+        measurements: Sequence[float | None],
+        text: str = "",
     ) -> None:
         self.tokens = tokens
         self.measurements = measurements
+        self.text = text
         self._packed: PackedFeatures | None = None
+        self._words: list[str] | None = None
+
+    def words(self) -> list[str]:
+        """Give the body tokens of all of `text`, in order. Few messages ever need them."""
+        if self._words is None:
+            self._words = prose(self.text)
+        return self._words
+
+    def with_text(self, words: list[str]) -> list[Collection[str]]:
+        """Give the tokens that the message would have if these words were all of its text."""
+        tokens = list(self.tokens)
+        tokens[BODY] = set(words[:_PASSAGE_TOKENS])
+        tokens[PAIR] = set(pairs(words[: tokenizer.MAX_PAIRS + 1]))
+        tokens[ENDING] = set(filter(str.isalnum, words[-_PASSAGE_ENDING_TOKENS:]))
+        return tokens
 
     def packed(self) -> PackedFeatures:
-        """One string for each field: a tenth of the memory, and far quicker to pickle."""
-        return self._packed or (list(map("\n".join, self.tokens)), self.measurements)
+        """Join each field's tokens, which takes a tenth of the memory and is quicker to pickle."""
+        return self._packed or (list(map("\n".join, self.tokens)), self.measurements, self.text)
 
 
 def unpack(packed: PackedFeatures) -> Features:
-    features = Features([field.split("\n") if field else () for field in packed[0]], packed[1])
+    fields, measurements, text = packed
+    features = Features(
+        [field.split("\n") if field else () for field in fields], measurements, text
+    )
     features._packed = packed
     return features
 
@@ -46,23 +79,31 @@ def extract(raw: RawMessage) -> Features:
 
 
 def extract_all(batch: Iterable[RawMessage]) -> list[Features]:
+    """Give the features of several messages. Doing each step for all of them is quicker."""
     messages = list(map(Message, batch))
     openings = list(map(_opening, messages))
     measurements = list(map(metadata.measure, messages, openings))
     bags = [list(map(set, tokens)) for tokens in map(tokenizer.tokenize, messages, openings)]
-    return list(map(Features, bags, measurements))
+    return list(map(Features, bags, measurements, map(_searched_text, messages)))
 
 
 def count_tokens(raw: bytes) -> dict[str, int]:
-    """A bag of words, with keys such as `body:hello`."""
+    """Give a bag of words, with keys such as `body:hello`."""
     message = Message(RawMessage(raw))
     fields = zip(tokenizer.FIELDS, tokenizer.tokenize(message, _opening(message)), strict=True)
     return Counter([f"{field}:{token}" for field, tokens in fields for token in tokens])
 
 
 def _opening(message: Message) -> str:
-    """A limit in bytes gives about as many tokens in Chinese as in English."""
+    """Give the start of the text. A limit in bytes suits Chinese as well as English."""
     opening = " ".join(message.text.split(None, MAX_WORDS)[:MAX_WORDS])[:MAX_BYTES]
     if opening.isascii():
         return opening
     return opening.encode(errors="ignore")[:MAX_BYTES].decode(errors="ignore")
+
+
+def _searched_text(message: Message) -> str:
+    text = message.text
+    if len(text) <= _SEARCHED_START + _SEARCHED_END:
+        return text if len(text) > _SHORT_TEXT else ""
+    return f"{text[:_SEARCHED_START]} {text[-_SEARCHED_END:]}"

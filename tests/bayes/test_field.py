@@ -15,6 +15,11 @@ tokens = st.sets(st.sampled_from(TOKENS), min_size=1)
 lessons = st.lists(st.tuples(tokens, st.integers(0, 1), st.integers(1, 100)), max_size=20)
 
 
+def votes(field, message):
+    cast = field.votes(message)
+    return cast.multinomial, cast.bernoulli
+
+
 def trained(*layers):
     """A field as it is when each layer's lessons are learned, stored and read back into it."""
     field = Field()
@@ -55,29 +60,29 @@ def test_votes_follow_the_documented_formulas():
     m, b = DEFAULTS.multinomial_alpha / 2, DEFAULTS.bernoulli_alpha / 2
     weighted, plain = log((9 + m) / m), log((9 + b) / b) - 1.7
     expected = (weighted / (weighted + 20), plain / (plain + 5))
-    assert field.votes({"win", "cash", "unseen"}) == pytest.approx(expected, abs=1e-6)
-    assert field.votes({"lunch"}) == pytest.approx([-vote for vote in expected], abs=1e-6)
+    assert votes(field, {"win", "cash", "unseen"}) == pytest.approx(expected, abs=1e-6)
+    assert votes(field, {"lunch"}) == pytest.approx([-vote for vote in expected], abs=1e-6)
 
 
 def test_a_token_as_common_in_both_classes_says_little_however_lopsided_the_training():
     field = trained([({"the", "a"}, 0, 100)] * 1000 + [({"the", "b"}, 1, 100)] * 50)
-    assert field.votes({"the"}) == pytest.approx((0, 0), abs=0.002)
+    assert votes(field, {"the"}) == pytest.approx((0, 0), abs=0.002)
 
 
 @given(lessons, tokens)
 def test_votes_are_bounded_and_their_parts_add_up(taught, message):
     field = trained(taught)
-    votes = field.votes(message)
-    assert all(-1 < vote < 1 for vote in votes)
-    assert field.votes(message | {"unseen"}) == votes
-    assert [sum(voter.shares(message)) for voter in field.voters] == pytest.approx(votes)
+    cast = votes(field, message)
+    assert all(-1 < vote < 1 for vote in cast)
+    assert votes(field, message | {"unseen"}) == cast
+    assert [sum(voter.shares(message)) for voter in field.voters] == pytest.approx(cast)
 
 
 @given(lessons, tokens)
 def test_swapping_the_labels_mirrors_the_votes(taught, message):
     mirrored = trained([(present, 1 - label, weight) for present, label, weight in taught])
-    assert mirrored.votes(message) == pytest.approx(
-        [-vote for vote in trained(taught).votes(message)]
+    assert votes(mirrored, message) == pytest.approx(
+        [-vote for vote in votes(trained(taught), message)]
     )
 
 
