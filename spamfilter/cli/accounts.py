@@ -1,0 +1,149 @@
+"""Turns the paths, IMAP URLs and account names on a command line into mail."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+import click
+
+from spamfilter import config
+from spamfilter.cli import console
+from spamfilter.cli.options import Command
+from spamfilter.config import Settings
+from spamfilter.errors import UsageError
+from spamfilter.mailboxes import Folder, FolderNames
+
+NEWEST = 5000
+_IMAP_OPTIONS = {
+    "--password-command": ("COMMAND", "IMAP: a shell command that prints the password."),
+    "--token-command": ("COMMAND", "IMAP: a shell command that prints an OAuth access token."),
+    "--ca-file": ("FILE", "IMAP: the certificate of a private authority to trust."),
+    "--newest": (
+        "N",
+        "IMAP: at first read only the newest N messages of the inbox, N of spam, and N of the"
+        f" other folders together; or all. Training starts with {NEWEST}.",
+    ),
+}
+
+
+class Mailbox(NamedTuple):
+    """A mailbox with the settings of its account, and any options put over them."""
+
+    mailbox: str  # A path or a URL.
+    password_command: str = ""
+    token_command: str = ""
+    ca_file: str = ""
+    junk_folder: str = ""
+    unsure_folder: str = ""
+
+
+def imap_options(command: Command) -> Command:
+    """Add the options of IMAP mailboxes. Their values are not passed to the command."""
+    for name, (metavar, text) in reversed(_IMAP_OPTIONS.items()):
+        command = _remembered(name, metavar, text)(command)
+    return command
+
+
+def folder_options(command: Command) -> Command:
+    """Add the options that name where mail is moved. Their values are not passed on either."""
+    command = _remembered("--unsure-folder", "NAME", "The folder for unsure mail, if any.")(command)
+    text = "The folder for spam, if not the account's own."
+    return _remembered("--junk-folder", "NAME", text)(command)
+
+
+def _remembered(name: str, metavar: str, text: str) -> Callable[[Command], Command]:
+    def remember(context: click.Context, option: click.Parameter, value: str | None) -> None:
+        if value:
+            context.meta.setdefault("spamfilter.account", {})[option.name] = value
+
+    return click.option(name, metavar=metavar, expose_value=False, callback=remember, help=text)
+
+
+def _given() -> dict[str, str]:
+    return dict(click.get_current_context().meta.get("spamfilter.account", {}))
+
+
+def newest(default: int | None = NEWEST) -> int | None:
+    """Return the value of `--newest`, where None stands for all."""
+    text = _given().get("newest", "").strip().lower()
+    if not text or text == "all":
+        return None if text else default
+    if not re.fullmatch("[1-9][0-9]{0,8}", text):
+        raise UsageError(f"--newest is {text!r}; make it a number, such as {NEWEST}, or all")
+    return int(text)
+
+
+def is_url(argument: str) -> bool:
+    return argument.lstrip().lower().startswith(("imap://", "imaps://"))
+
+
+def resolve(argument: str, settings: Settings) -> Mailbox:
+    """Look up a path, a URL, an account's name, or such a name and a folder, as in `work/Junk`."""
+    name, _, folder = argument.partition("/")
+    sections = settings.accounts if isinstance(settings.accounts, dict) else {}
+    values = {"mailbox": argument}
+    if name in sections and (name == argument or not os.path.exists(argument)):
+        values = config.accounts(settings)[name]
+        if folder:
+            values["mailbox"] = f"{values['mailbox'].rstrip('/')}/{folder}"
+    elif is_url(argument):
+        values = _account_at(argument, settings) | values
+    given = _given()
+    given.pop("newest", None)
+    if "password_command" in given and "token_command" in given:
+        raise UsageError("give --password-command or --token-command, not both")
+    if "password_command" in given:
+        given["token_command"] = ""
+    return Mailbox(**(values | given))
+
+
+def _account_at(url: str, settings: Settings) -> dict[str, str]:
+    """Find the settings of the named account that a URL lies in, if there is one."""
+    from spamfilter.mailboxes.imap.login import parse_url
+
+    wanted = parse_url(url).account
+    for values in config.accounts(settings).values():
+        if is_url(values["mailbox"]) and parse_url(values["mailbox"]).account == wanted:
+            return values
+    return {}
+
+
+def folder_names(settings: Settings) -> FolderNames:
+    return FolderNames(settings.spam_folders, settings.ham_folders, settings.skip_folders)
+
+
+def find_mail(
+    arguments: Sequence[str],
+    settings: Settings,
+    *,
+    known_keys: Callable[[str], Collection[int]] | None = None,
+    everything: bool = False,
+) -> tuple[list[Folder], list[str]]:
+    """Return the folders that the arguments name, and what could not be read.
+
+    Training gives `known_keys`, which returns the source keys that the model knows in the folder
+    with a given key. With `everything`, all of an IMAP folder is listed unless `--newest` is given.
+    A folder that an argument names by itself has that argument as its name.
+    """
+    mailboxes = {argument: resolve(argument, settings) for argument in arguments}
+    remote = {argument: one for argument, one in mailboxes.items() if is_url(one.mailbox)}
+    paths = [one.mailbox for argument, one in mailboxes.items() if argument not in remote]
+    junk_folders = [one.junk_folder for one in mailboxes.values() if one.junk_folder]
+    settings = settings.replace(spam_folders=[*settings.spam_folders, *junk_folders])
+    folders, problems = console.find_mail(paths, settings) if paths or not remote else ([], [])
+    for argument, mailbox in remote.items():
+        from spamfilter.mailboxes.imap.connection import Connection
+        from spamfilter.mailboxes.imap.listing import scan_url
+        from spamfilter.mailboxes.imap.login import Login, parse_url
+
+        url, limit = parse_url(mailbox.mailbox), newest(None if everything else NEWEST)
+        login = Login(url, mailbox.password_command, mailbox.token_command, mailbox.ca_file)
+        connection = Connection(login)
+        click.get_current_context().call_on_close(connection.close)
+        scan = scan_url(connection, folder_names(settings), limit, known_keys)
+        folders += [one._replace(name=argument) if url.folder else one for one in scan.folders]
+        problems += scan.problems
+        for note in scan.notes:
+            console.complain(note)
+    return folders, problems

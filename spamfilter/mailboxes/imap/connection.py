@@ -1,0 +1,204 @@
+"""One logged-in connection to an IMAP server, whose failures have plain messages."""
+
+import imaplib
+import ipaddress
+import os
+import select
+import ssl
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+from imapclient import IMAPClient, SocketTimeout
+from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, IMAPClientReadOnlyError
+
+from spamfilter.errors import ConfigError, InputError, TemporaryError
+from spamfilter.mailboxes.imap.login import Login, LoginRefused
+
+_TIMEOUT = SocketTimeout(connect=30, read=120)
+_UIDS_PER_COMMAND = 500  # Servers need not accept a line of more than 8 KB.
+
+# A search is answered on one line, and imaplib's limit has room for only 140,000 messages.
+vars(imaplib)["_MAXLINE"] = 100_000_000
+
+
+class Refused(InputError):
+    """The server turned a command down. The connection is still good."""
+
+
+class FolderState(NamedTuple):
+    """What the server says of a folder as it is opened."""
+
+    validity: int  # UIDVALIDITY. When it changes, the folder's old UIDs mean nothing.
+    next_uid: int
+    messages: int
+    flags: list[str]  # The flags and keywords in use.
+    can_delete: bool
+
+
+class Connection:
+    """Connects and logs in. Use `client` inside `talking()`, which translates its errors."""
+
+    def __init__(self, login: Login) -> None:
+        self.url = login.url
+        self._opened: tuple[str, int] | None = None
+        context = _tls_context(login.ca_file)
+        secret = login.secret()
+        with self.talking("connect"):
+            self.client = IMAPClient(
+                self.url.host,
+                self.url.port,
+                ssl=self.url.scheme == "imaps",
+                ssl_context=context,
+                timeout=_TIMEOUT,
+            )
+            self.client.normalise_times = False
+            try:
+                if self.url.scheme == "imap":
+                    self._start_tls(context, login)
+                self._log_in(secret, login.uses_token)
+            except BaseException:
+                self.close()
+                raise
+
+    def _start_tls(self, context: ssl.SSLContext, login: Login) -> None:
+        is_wanted = login.ca_file or self.client.has_capability("LOGINDISABLED")
+        if _is_loopback(self.url.host) and not is_wanted:
+            return
+        if not self.client.has_capability("STARTTLS"):
+            raise ConfigError(
+                f"{self.url.account} does not offer STARTTLS, so the password was not sent;"
+                " try imaps://"
+            )
+        self.client.starttls(context)
+
+    def _log_in(self, secret: str, is_token: bool) -> None:
+        user = self.url.user
+        try:
+            if is_token:
+                self.client.oauth2_login(user, secret)
+            elif (user + secret).isascii() and not self.client.has_capability("AUTH=PLAIN"):
+                # IMAPClient quotes only the password.
+                quoted = user.replace("\\", "\\\\").replace('"', '\\"')
+                self.client.login(f'"{quoted}"', secret)
+            else:
+                self.client.plain_login(user, secret)
+        except IMAPClientError as error:
+            answer = str(error).replace(secret, "...")
+            if isinstance(error.__context__, IMAPClientAbortError) or "[UNAVAILABLE]" in answer:
+                raise TemporaryError(f"cannot log in to {self.url.account}: {answer}") from None
+            advice = (
+                "check the user name and the token"
+                if is_token
+                else "check the user name and the password; some providers want an app password"
+            )
+            raise LoginRefused(
+                f"{self.url.account} refused the login ({answer}); {advice}"
+            ) from None
+
+    @contextmanager
+    def talking(self, task: str) -> Iterator[None]:
+        """Turn what goes wrong into an error that says "cannot <task>", and why."""
+        failure = f"{self.url.account}: cannot {task}"
+        try:
+            yield
+        except ssl.SSLCertVerificationError as error:
+            raise ConfigError(
+                f"{failure}: the server's certificate is not trusted ({error.verify_message});"
+                " check the host name, or name a private authority with --ca-file"
+            ) from error
+        except IMAPClientReadOnlyError as error:
+            raise Refused(f"{failure}: the folder is read-only") from error
+        except (IMAPClientAbortError, OSError) as error:
+            cause = getattr(error, "strerror", None) or error
+            if isinstance(error, ssl.SSLError) and task == "connect":
+                cause = f"TLS failed ({error.reason}); a port that uses STARTTLS needs imap://"
+            elif task != "connect":
+                cause = f"the connection was lost ({cause})"
+            raise TemporaryError(f"{failure}: {cause}") from error
+        except IMAPClientError as error:
+            # A server that turns a connection away is usually busy.
+            kind = TemporaryError if task == "connect" else Refused
+            raise kind(f"{failure}: the server says: {error}") from error
+        except ValueError as error:
+            raise Refused(f"{failure}: {error}") from error
+
+    def open(self, folder: str, *, writable: bool = False) -> FolderState:
+        """Select a folder. Unless it is to be `writable`, the server can change nothing in it."""
+        self._opened = None
+        with self.talking(f"open {folder}"):
+            answer = self.client.select_folder(folder, readonly=not writable)
+        permanent = [flag.lower() for flag in answer.get(b"PERMANENTFLAGS", [b"\\Deleted"])]
+        state = FolderState(
+            answer.get(b"UIDVALIDITY", 0),
+            answer.get(b"UIDNEXT", 0),
+            answer.get(b"EXISTS", 0),
+            flag_names(answer.get(b"FLAGS", ())),
+            b"\\deleted" in permanent,
+        )
+        self._opened = folder, state.validity
+        return state
+
+    def reopen(self, folder: str, validity: int, *, writable: bool = False) -> FolderState:
+        """Select a folder in order to use UIDs that were listed earlier."""
+        state = self.open(folder, writable=writable)
+        if state.validity != validity:
+            raise TemporaryError(
+                f"{self.url.account}: the server renumbered {folder} meanwhile; run again"
+            )
+        return state
+
+    def return_to(self, folder: str, validity: int) -> None:
+        """Like `reopen` for reading, but free if the folder is still selected."""
+        if self._opened != (folder, validity):
+            self.reopen(folder, validity)
+
+    def search(self, *criteria: str) -> list[int]:
+        """Return the UIDs in the selected folder that meet the criteria, in rising order."""
+        with self.talking("search"):
+            return sorted(self.client.search(" ".join(criteria)))
+
+    def fetch(self, uids: Sequence[int], *items: str) -> dict[int, dict[bytes, Any]]:
+        """Fetch from the selected folder. Messages that have gone are left out."""
+        found = {}
+        with self.talking("fetch mail"):
+            for start in range(0, len(uids), _UIDS_PER_COMMAND):
+                found.update(self.client.fetch(uids[start : start + _UIDS_PER_COMMAND], items))
+        return found
+
+    def idle(self, seconds: float) -> None:
+        """Wait until the server has news of the selected folder, or the time is up."""
+        with self.talking("wait for mail"):
+            self.client.idle()
+            # `idle_check` does not notice a closed connection, but `idle_done` does.
+            select.select([self.client.socket()], [], [], seconds)
+            self.client.idle_done()
+
+    def close(self) -> None:
+        """Log out without waiting long. CLOSE is never sent, since it expunges."""
+        with suppress(IMAPClientError, OSError, ValueError):
+            self.client.socket().settimeout(1)
+            self.client.logout()
+        with suppress(OSError):
+            self.client.shutdown()
+
+
+def flag_names(flags: Sequence[object]) -> list[str]:
+    """Return flags as text. IMAPClient gives bytes, but a number for a keyword made of digits."""
+    return [flag.decode("latin-1") if isinstance(flag, bytes) else str(flag) for flag in flags]
+
+
+def _tls_context(ca_file: str) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=os.path.expanduser(ca_file) or None)
+    except ssl.SSLError as error:
+        raise ConfigError(f"{ca_file} holds no certificate in PEM format") from error
+    except OSError as error:
+        raise ConfigError(f"cannot read the certificate {ca_file}: {error.strerror}") from error
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
