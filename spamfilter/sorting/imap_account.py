@@ -1,0 +1,208 @@
+"""Sorts an account on an IMAP server."""
+
+import json
+import time
+from collections.abc import Callable, Collection, Sequence
+from typing import cast
+
+from imapclient import DELETED
+
+from spamfilter.errors import InputError, StorageError, UsageError
+from spamfilter.mailboxes import Folder, FolderNames, Scan, Source
+from spamfilter.mailboxes.imap import listing
+from spamfilter.mailboxes.imap.connection import Connection, FolderState, Refused
+from spamfilter.mailboxes.imap.listing import INBOX, Entry
+from spamfilter.mailboxes.imap.login import Login
+from spamfilter.mailboxes.imap.sources import ImapFolder, ImapMessage
+from spamfilter.mailboxes.maildir import is_discarded
+from spamfilter.mailboxes.roles import is_named_junk
+from spamfilter.sorting.account import Account, MayMove, check_roles
+from spamfilter.store.moves import Move
+
+_IDLE_SECONDS = 60  # Renewing IDLE this often also finds a dead connection soon.
+_POLL_SECONDS = 5  # On a server without IDLE.
+_RELIST_SECONDS = 240
+
+
+class ImapAccount(Account):
+    def __init__(
+        self, login: Login, names: FolderNames, newest: int | None, junk: str, unsure: str
+    ) -> None:
+        if login.url.folder.upper() not in ("", INBOX) or login.url.uid:
+            raise UsageError(f"name the whole account, {login.url.account}, and not a folder")
+        self.name = login.url.account
+        self.inbox = f"{login.url.account_key}/{INBOX}"
+        self._login, self._names, self._newest = login, names, newest
+        self._junk_name, self._unsure_name = junk, unsure
+        self._open_connection: Connection | None = None
+        self._entries: list[Entry] = []
+        self._inbox_state: FolderState | None = None
+        self._folders: list[Folder] = []  # From the last full listing.
+        self._listed_at = 0.0
+        self._present: set[int] = set()  # Keys in the folders that are listed on every scan.
+
+    @property
+    def _connection(self) -> Connection:
+        if self._open_connection is None:
+            self._open_connection = Connection(self._login)
+        return self._open_connection
+
+    def close(self) -> None:
+        if self._open_connection:
+            self._open_connection.close()
+        self._open_connection, self._folders = None, []
+
+    def _key(self, name: str) -> str:
+        return f"{self._login.url.account_key}/{name}"
+
+    def _name(self, key: str) -> str:
+        return key.removeprefix(self._key(""))
+
+    def _scan(self, known_keys: Callable[[str], Collection[int]]) -> Scan:
+        self._inbox_state = self._connection.open(INBOX)
+        if self._folders and time.monotonic() < self._listed_at + _RELIST_SECONDS:
+            # In a watch, new spam must not wait for every folder to be listed. The others matter
+            # only once a message has left these, since it may have been filed there.
+            busy = [
+                entry for entry in self._entries if self._is_busy(self._key(entry.name), entry.role)
+            ]
+            scan = listing.scan(self._connection, busy, self._newest, known_keys)
+            before, self._present = self._present, _keys(scan.folders)
+            if before <= self._present and not scan.problems:
+                rest = [one for one in self._folders if not self._is_busy(one.key, one.role)]
+                return scan._replace(folders=scan.folders + rest)
+        self._choose_folders()
+        scan = listing.scan(self._connection, self._entries, self._newest, known_keys)
+        if not {self.inbox, self.junk} <= {folder.key for folder in scan.folders}:
+            raise InputError("; ".join(scan.problems))
+        self._folders, self._listed_at = scan.folders, time.monotonic()
+        self._present = _keys([one for one in scan.folders if self._is_busy(one.key, one.role)])
+        return scan
+
+    def _is_busy(self, key: str, role: str) -> bool:
+        return key in (self.inbox, self.junk, self.unsure) or role == "sent"
+
+    def _choose_folders(self) -> None:
+        connection = self._connection
+        entries = listing.list_folders(connection, self._names)
+        if self._junk_name:
+            junk = listing.find_folder(connection, entries, self._junk_name)
+        else:
+            junk = self._own_junk_folder(entries)
+        unsure = None
+        if self._unsure_name:
+            unsure = listing.find_folder(connection, entries, self._unsure_name)
+        check_roles((junk.name, junk.role), unsure and (unsure.name, unsure.role))
+        self.junk, self.unsure = self._key(junk.name), self._key(unsure.name) if unsure else ""
+        read = {*listing.worth_reading(entries), junk, unsure}
+        self._entries = [
+            entry._replace(role="junk") if entry == junk else entry
+            for entry in entries
+            if entry in read
+        ]
+
+    def _own_junk_folder(self, entries: list[Entry]) -> Entry:
+        """Take the folder that the server marks, or else the fullest with a name for spam."""
+        candidates = [entry for entry in entries if entry.role == "junk"]
+        if not candidates:
+            raise InputError(
+                f"{self.name} has no spam folder; make one called Junk in your mail program,"
+                " or name another with --junk-folder"
+            )
+
+        def rank(entry: Entry) -> tuple[bool, bool, int]:
+            size = self._connection.open(entry.name).messages
+            return "\\junk" in entry.attributes, is_named_junk(entry.path), size
+
+        return max(candidates, key=rank) if len(candidates) > 1 else candidates[0]
+
+    def wait(self, seconds: float) -> bool:
+        connection, deadline = self._connection, time.monotonic() + seconds
+        # Opening the inbox anew also finds mail that came between two rounds of IDLE.
+        while connection.open(INBOX) == self._inbox_state:
+            left = deadline - time.monotonic()
+            if left <= 0:
+                return False
+            if connection.client.has_capability("IDLE"):
+                connection.idle(min(left, _IDLE_SECONDS))
+            else:
+                time.sleep(min(left, _POLL_SECONDS))
+        return True
+
+    def bookmarks(self, sources: Sequence[Source], destination: str) -> list[str]:
+        target = self._connection.open(self._name(destination))
+        return [
+            json.dumps([one.folder.state.validity, one.uid, target.validity, target.next_uid])
+            for one in cast(Sequence[ImapMessage], sources)
+        ]
+
+    def move(self, sources: Sequence[Source], destination: str, may_move: MayMove) -> list[Source]:
+        messages = cast(Sequence[ImapMessage], sources)
+        connection, folder, target = self._connection, messages[0].folder, self._name(destination)
+        state = connection.reopen(folder.name, folder.state.validity, writable=True)
+        has_move = connection.client.has_capability("MOVE")
+        if not has_move and not state.can_delete:
+            raise Refused(
+                f"{self.name}: the server does not let mail be moved out of {folder.name}"
+            )
+        # Moving a message that has gone succeeds, so look first.
+        current = folder.sources(sorted(message.uid for message in messages))
+        uids = [one.uid for one in current if may_move(one) and not is_discarded(one.flags)]
+        if not uids:
+            return []
+        try:
+            with connection.talking(f"move mail to {target}"):
+                (connection.client.move if has_move else connection.client.copy)(uids, target)
+        except Refused as error:
+            if "quota" not in str(error).lower():
+                raise
+            raise StorageError(f"{error}; the account is full, so delete some mail") from error
+        if not has_move:
+            self._remove(folder, uids)
+        moved = [message for message in messages if message.uid in uids]
+        self._present -= {message.key for message in moved}
+        return list(moved)
+
+    def _remove(self, folder: ImapFolder, uids: list[int]) -> None:
+        """Remove messages of which a copy is known to be in another folder."""
+        connection = self._connection
+        connection.reopen(folder.name, folder.state.validity, writable=True)
+        with connection.talking(f"finish moving mail out of {folder.name}"):
+            connection.client.add_flags(uids, [DELETED], silent=True)
+            # Without UIDPLUS, expunging would also purge all else that the user marked deleted.
+            if connection.client.has_capability("UIDPLUS"):
+                connection.client.uid_expunge(uids)
+
+    def settle(self, moves: Sequence[Move], may_move: MayMove) -> list[Move]:
+        """A message that was copied but not yet removed is recognised by its bytes."""
+        validity, _, target_validity, next_uid = json.loads(moves[0].bookmark)
+        by_uid = {json.loads(move.bookmark)[1]: move for move in moves}
+        try:
+            origin = ImapFolder(self._connection, self._name(moves[0].origin))
+            target = ImapFolder(self._connection, self._name(moves[0].destination))
+        except Refused:
+            return []  # One of the folders has gone.
+        if origin.state.validity != validity:
+            return list(moves)  # There is no telling, and mail that may be rescued must stay.
+        left = {source.uid: source for source in origin.sources(sorted(by_uid))}
+        made = [move for uid, move in by_uid.items() if uid not in left]
+        originals = dict(origin.download(sorted(left))) if left else {}
+        first = max(1, next_uid) if target.state.validity == target_validity else 1
+        arrivals = target.sources(target.uids(first)) if left else []
+        for copy_uid, data in target.download(
+            [one.uid for one in arrivals if "T" not in one.flags]
+        ):
+            uid = next((uid for uid, original in originals.items() if original == data), None)
+            if uid is None:
+                continue
+            del originals[uid]
+            if "T" in left[uid].flags or may_move(left[uid]):
+                self._remove(origin, [uid])
+                made.append(by_uid[uid])
+            else:  # The user has dealt with the original meanwhile, so that is the one to keep.
+                self._remove(target, [copy_uid])
+        return made
+
+
+def _keys(folders: Sequence[Folder]) -> set[int]:
+    return {source.key for folder in folders for source in folder.sources}

@@ -1,0 +1,178 @@
+"""Sorts an account that lies in Maildirs, which mbsync or offlineimap may be keeping in sync."""
+
+import json
+import os
+import re
+import time
+from collections.abc import Callable, Collection, Sequence
+
+from spamfilter import mailboxes
+from spamfilter.errors import InputError, StorageError
+from spamfilter.mailboxes import FolderNames, Scan, Source
+from spamfilter.mailboxes.maildir import (
+    MESSAGE_FOLDERS,
+    Maildir,
+    find_renamed,
+    is_discarded,
+    is_maildir,
+)
+from spamfilter.sorting.account import Account, MayMove, check_roles
+from spamfilter.store.moves import Move
+
+_POLL_SECONDS = 0.1
+_MBSYNC_FILES = (".mbsyncstate", ".uidvalidity", ".isyncuidmap.db")
+_FILE_NAME = re.compile(r"(?P<unique>.*?)(?:(?P<mark>[:;!]2,)(?P<flags>[A-Za-z]*).*)?", re.DOTALL)
+_SIZES = re.compile(",[SW]=[0-9]+")
+
+
+def accounts_at(path: str, names: FolderNames, junk: str, unsure: str) -> list["MaildirAccount"]:
+    """Find the accounts in a Maildir, or in a tree of them."""
+    if not os.path.exists(path):
+        raise InputError(f"{path} is not a folder, an IMAP URL or an account in the settings")
+    found = mailboxes.find_accounts(path, names)
+    if not found:
+        raise InputError(f"there is no inbox in {path}; name a Maildir, or a folder that holds one")
+    path = os.path.abspath(path)
+    return [
+        MaildirAccount(one, _roots(path, one.inbox, len(found) == 1), names, junk, unsure)
+        for one in found
+    ]
+
+
+def _roots(path: str, inbox: str, is_only_account: bool) -> list[str]:
+    """Return the directories under which the folders of an inbox's account lie."""
+    if path != inbox and is_only_account:
+        return [path]
+    if not _has_siblings(inbox):
+        return [inbox]
+    parent = os.path.dirname(inbox)
+    if path != inbox:
+        return [parent]
+    # The parent was not named, and may be a home directory.
+    beside = [entry.path for entry in os.scandir(parent) if entry.is_dir()]
+    return [one for one in beside if is_maildir(one) or os.path.basename(one).startswith("[")]
+
+
+def _has_siblings(inbox: str) -> bool:
+    """Whether the account's other folders lie beside the inbox, and not inside it."""
+    return mailboxes.role_of(os.path.basename(inbox)) == "inbox"
+
+
+class MaildirAccount(Account):
+    def __init__(
+        self, found: mailboxes.Account, roots: list[str], names: FolderNames, junk: str, unsure: str
+    ) -> None:
+        self.name = found.inbox
+        self._names = names
+        self._scanned_at: list[int] = []
+        junk_path = self._find_folder(junk) if junk else found.junk
+        if junk_path is None:
+            raise InputError(
+                f"there is no spam folder for {self.name}; make one called Junk in your mail"
+                " program, and sync it, or name another with --junk-folder"
+            )
+        unsure_path = self._find_folder(unsure) if unsure else ""
+        check_roles(self._with_role(junk_path), self._with_role(unsure_path) if unsure else None)
+        self.inbox, self.junk = os.path.realpath(self.name), os.path.realpath(junk_path)
+        self.unsure = unsure_path and os.path.realpath(unsure_path)
+        self._paths = roots
+        for path in filter(None, (junk_path, unsure_path)):
+            self._require_synced(path)
+            if not any(f"{path}/".startswith(f"{root}/") for root in roots):
+                self._paths = [*self._paths, path]
+
+    def _find_folder(self, name: str) -> str:
+        """Find a folder by its name in the account, or by its path. None is ever created."""
+        from imapclient.imap_utf7 import encode
+
+        inbox, flat = self.name, "." + name.removeprefix(".").replace("/", ".")
+        places = [os.path.join(os.path.dirname(inbox), name)] if _has_siblings(inbox) else []
+        places += [os.path.join(inbox, one) for one in (flat, encode(flat).decode(), name)]
+        for place in (*places, os.path.expanduser(name)):
+            if is_maildir(place):
+                return os.path.abspath(place)
+        raise InputError(
+            f"there is no folder {name} for {inbox}; make it in your mail program, and sync it"
+        )
+
+    def _with_role(self, path: str) -> tuple[str, str]:
+        if os.path.samefile(path, self.name):
+            return path, "inbox"
+        return path, mailboxes.role_of(os.path.basename(path), self._names)
+
+    def _require_synced(self, path: str) -> None:
+        """To mbsync, mail moved to a folder that it does not cover is mail to delete."""
+        mark = next((one for one in _MBSYNC_FILES if os.path.exists(f"{self.name}/{one}")), None)
+        if mark and not os.path.exists(f"{path}/{mark}"):
+            raise InputError(
+                f"mbsync syncs {self.name} but not {path}, so mail moved there would be deleted"
+                " from the server; sync that folder first, or name another"
+            )
+
+    def _scan(self, known_keys: Callable[[str], Collection[int]]) -> Scan:
+        self._scanned_at = self._inbox_times()
+        return mailboxes.scan(self._paths, self._names)
+
+    def _inbox_times(self) -> list[int]:
+        parts = (os.path.join(self.inbox, part) for part in MESSAGE_FOLDERS)
+        return [os.stat(part).st_mtime_ns for part in parts if os.path.isdir(part)]
+
+    def wait(self, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+            if self._inbox_times() != self._scanned_at:
+                return True
+        return False
+
+    def bookmarks(self, sources: Sequence[Source], destination: str) -> list[str]:
+        return [json.dumps(os.path.abspath(source.name)) for source in sources]
+
+    def move(self, sources: Sequence[Source], destination: str, may_move: MayMove) -> list[Source]:
+        origin = Maildir(os.path.dirname(os.path.dirname(sources[0].name)), [])
+        target = Maildir(destination, [])
+        return [source for source in sources if _move_file(source.name, origin, target, may_move)]
+
+    def settle(self, moves: Sequence[Move], may_move: MayMove) -> list[Move]:
+        # A rename happens wholly or not at all, so there is nothing to repair.
+        return [move for move in moves if not find_renamed(json.loads(move.bookmark))]
+
+
+def _move_file(path: str | None, origin: Maildir, target: Maildir, may_move: MayMove) -> bool:
+    """Rename a message into another Maildir. Its own name holds its flags, so they cannot slip."""
+    while path:
+        directory, name = os.path.split(path)
+        source = origin.source(path, name, 0)
+        if is_discarded(source.flags) or not may_move(source):
+            return False
+        part = os.path.join(target.key, os.path.basename(directory))
+        try:
+            if not os.path.isdir(part):
+                os.mkdir(part, 0o700)
+            os.rename(path, os.path.join(part, new_name(name, origin.keywords, target.keywords)))
+        except OSError as error:
+            if os.path.lexists(path):
+                raise StorageError(f"cannot move {path} to {part}: {error.strerror}") from error
+            path = find_renamed(path)  # A mail program has changed its flags, or taken it away.
+        else:
+            return True
+    return False
+
+
+def new_name(name: str, old_keywords: dict[str, str], new_keywords: dict[str, str]) -> str:
+    """Name a file for another Maildir, keeping its sizes and flags but no UID of a sync program.
+
+    Lower-case flags stand for keywords, which each folder numbers in its own way. A keyword that
+    has no letter in the new folder is dropped.
+    """
+    parts = _FILE_NAME.fullmatch(name)
+    assert parts
+    seconds, microseconds = divmod(time.time_ns() // 1000, 1_000_000)
+    unique = f"{seconds}.M{microseconds}P{os.getpid()}R{os.urandom(8).hex()}.spamfilter"
+    unique += "".join(_SIZES.findall(parts["unique"]))
+    if not parts["mark"]:
+        return unique
+    keywords = {old_keywords.get(letter) for letter in parts["flags"]}
+    letters = {letter for letter, keyword in new_keywords.items() if keyword in keywords}
+    letters.update(filter(str.isupper, parts["flags"]))
+    return unique + parts["mark"] + "".join(sorted(filter(str.isalpha, letters)))
