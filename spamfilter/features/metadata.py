@@ -2,7 +2,7 @@
 
 from math import log1p
 
-from spamfilter.mail.dates import timestamp
+from spamfilter.mail.headers import timestamp
 from spamfilter.mail.message import Message
 
 NAMES = (

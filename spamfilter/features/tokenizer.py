@@ -1,15 +1,18 @@
-"""A message's tokens, by the field that they come from."""
+"""Turn a message into tokens, grouped by the field that they come from."""
 
 import re
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from itertools import compress, groupby
 
 from spamfilter.features import words
+from spamfilter.mail import addresses, letters, mime
 from spamfilter.mail.headers import decode_words
+from spamfilter.mail.links import MAX_LINKS, site
 from spamfilter.mail.message import Message
 
 # Recorded with each learned message. Raise it when the same mail would give other features.
-VERSION = 1
+VERSION = 2
 
 FIELDS = (
     *("subject", "address", "received", "header", "structure", "pattern"),
@@ -19,12 +22,30 @@ FIELDS = (
 MAX_PAIRS = 100
 MAX_FIELDS = 60
 MAX_HOPS = 10
+MAX_RECIPIENTS = 5
+MAX_PARTS = 20
 _ENDING_WORDS = 50
 _ENDING_BYTES = 400
 
 _ADDRESS_FIELDS = ("from", "reply-to", "return-path", "sender")
 _HAS_OWN_TOKENS = {*_ADDRESS_FIELDS, "to", "cc", "received", "subject", "message-id"}
-_LINK = re.compile(r"://[^\s\"'<>]{1,80}+")
+_GTUBE_TOKEN = "gtube"
+_SIGNING_DOMAIN = re.compile(r"(?:^|;)\s*+d\s*+=\s*+([\w.-]++)")
+# What the first bytes of a file show it to be, whatever its type and name say.
+_SIGNATURES = {
+    b"%PDF": "pdf",
+    b"PK\x03\x04": "zip",
+    b"Rar!": "rar",
+    b"7z\xbc\xaf": "7z",
+    b"\x1f\x8b": "gzip",
+    b"MZ": "program",
+    b"\xd0\xcf\x11\xe0": "office",
+    b"{\\rtf": "rtf",
+    b"\x89PNG": "png",
+    b"\xff\xd8\xff": "jpeg",
+    b"GIF8": "gif",
+    b"<": "markup",
+}
 _ZONE = re.compile(r" ([+-][0-9]{4}|[A-Z]{3}$)")
 _LETTERS = b"abcdefghijklmnopqrstuvwxyz"
 _TO_PATTERN = bytes.maketrans(
@@ -34,7 +55,7 @@ _TO_PATTERN = bytes.maketrans(
 
 
 def tokenize(message: Message, opening: str) -> list[list[str]]:
-    """The tokens of each of `FIELDS`, given the part of the text that is analysed."""
+    """Return the tokens of each of `FIELDS`, given the part of the text that is analysed."""
     subject = words.prose(message.subject[:200])
     body = words.prose(opening)
     hops = [_without_date(hop)[:300] for hop in message.received[-MAX_HOPS:]]
@@ -48,8 +69,13 @@ def tokenize(message: Message, opening: str) -> list[list[str]]:
         body,
         words.pairs(body[: MAX_PAIRS + 1]),
         words.names(_ending(message.text)),
-        words.names(" ".join(_LINK.findall((message.html or message.text)[:50_000])[:20])),
+        _links(message),
     ]
+
+
+def has_gtube(tokens: Sequence[Collection[str]]) -> bool:
+    """Return whether the tokens of `FIELDS` are those of a message with the GTUBE test string."""
+    return _GTUBE_TOKEN in tokens[FIELDS.index("structure")]
 
 
 def _ending(text: str) -> str:
@@ -63,9 +89,47 @@ def _without_date(hop: str) -> str:
 
 def _addresses(message: Message) -> list[str]:
     field = message.first.get
-    senders = " ".join([field(name, "")[:200] for name in _ADDRESS_FIELDS])
-    recipients = f"{field('to', '')[:200]} {field('cc', '')[:200]}"
-    return words.names(decode_words(senders)) + words.hosts(decode_words(recipients))
+    senders = {key: addresses.first_mailbox(field(key, "")) for key in _ADDRESS_FIELDS}
+    recipients = addresses.mailboxes(field("to", ""), MAX_RECIPIENTS)
+    recipients += addresses.mailboxes(field("cc", ""), MAX_RECIPIENTS)
+    name, disguises = letters.as_seen(" ".join([one.name[:100] for one in senders.values()]))
+    return [
+        *words.names(" ".join([name, *[one.address[-100:] for one in senders.values()]])),
+        *words.hosts(" ".join([f"{one.name[:60]} {one.address[-100:]}" for one in recipients])),
+        *[f"name={disguise}" for disguise in disguises],
+        *_agreement(message, senders),
+    ]
+
+
+def _agreement(message: Message, senders: dict[str, addresses.Mailbox]) -> list[str]:
+    """Return tokens for whether the other names for the sender are on the site of its address."""
+    author = senders["from"]
+    if not author.domain:
+        return []
+    own_site = site(author.domain)
+    domains = {key: [senders[key].domain] for key in ("reply-to", "return-path")}
+    if "@" in author.name:
+        domains["name"] = [addresses.first_mailbox(author.name).domain]
+    if "dkim-signature" in message.first:
+        signatures = message.raw.values("dkim-signature")[:5]
+        domains["dkim"] = _SIGNING_DOMAIN.findall(";".join(signatures)[:10_000].lower())
+    return [
+        f"{key}={'same' if own_site in map(site, named) else 'other'}-site"
+        for key, named in domains.items()
+        if any(named)
+    ]
+
+
+def _links(message: Message) -> list[str]:
+    links = message.links[:MAX_LINKS]
+    tokens = words.names(
+        " ".join([f"{link.host[-100:]} {link.path}" for link in links + message.images])
+    )
+    if any(link.names_other_host for link in links):
+        tokens.append("text=other-site")
+    if any(link.has_userinfo for link in links):
+        tokens.append("host=after-user")
+    return tokens
 
 
 def _other_fields(message: Message) -> list[str]:
@@ -73,8 +137,7 @@ def _other_fields(message: Message) -> list[str]:
         f"{name[:40]}:{value[:60].partition(chr(10))[0]}"
         for name, value in compress(message.fields, map(_is_other, message.keys))
     ][-MAX_FIELDS:]
-    if results := message.first.get("authentication-results"):
-        tokens += re.findall(r"\b(?:spf|dkim|dmarc)=[a-z]{1,10}", results[:2000])
+    tokens += [f"{one.method}={one.outcome}" for one in message.raw.authentication_results()]
     return words.verbatim(tokens)
 
 
@@ -85,23 +148,36 @@ def _is_other(name: str) -> bool:
 
 
 def _structure(message: Message) -> list[str]:
-    parts = []
-    for part in message.parts[:20]:
+    parts = [f"disguise={disguise}" for disguise in message.disguises]
+    for part in message.parts[:MAX_PARTS]:
         if part.content_type:
             kind = part.kind[:40]
             parts += [kind, f"{kind};{''.join(part.encoding[:20].split())}"]
             if part.is_text:
                 parts.append(f"charset={''.join(part.charset[:20].split())}")
-            elif not part.children:
-                parts.append(f"file=.{''.join(part.filename.rpartition('.')[2][:8].split())}")
+        if not part.children and (part.filename or part.is_attached or not part.is_text):
+            parts += _file(part)
+    if message.has_gtube:
+        parts.append(_GTUBE_TOKEN)
     if message.hidden_text:
         parts.append("hidden=much" if len(message.hidden_text) > 300 else "hidden=some")
     # The capitals in a field's name tell one mail program from another.
     return [f"{name[:40]}:" for name, _ in message.fields[-MAX_FIELDS:]] + words.verbatim(parts)
 
 
+def _file(part: mime.Part) -> list[str]:
+    """Return tokens for the ending of an attachment's name, and for what it really holds."""
+    name = letters.without_invisible(decode_words(part.filename)).rstrip(". ")
+    ending = name.rpartition(".")[2] if "." in name else ""
+    opening = part.content(100).lstrip()
+    return [
+        f"file=.{''.join(ending[:8].split())}",
+        *[f"content={kind}" for start, kind in _SIGNATURES.items() if opening.startswith(start)],
+    ]
+
+
 def _patterns(message: Message) -> list[str]:
-    """How the sending program writes identifiers, dates and addresses: `<9.aA9`, `Aa, 9 Aa 9`."""
+    """Return how the sender writes identifiers, dates and addresses: `<9.aA9`, `Aa, 9 Aa 9`."""
     field = message.first.get
     identifier = _pattern(field("message-id", "").partition("@")[0])
     tokens = [f"id:{identifier.decode()}", _outline("id", identifier)] if identifier else []
@@ -119,5 +195,5 @@ def _pattern(value: str) -> bytes:
 
 @lru_cache(maxsize=4096)
 def _outline(name: str, pattern: bytes) -> str:
-    """The pattern with each run of one character cut to a single one."""
+    """Return the pattern with each run of one character cut to a single one."""
     return f"{name}={''.join([char for char, _ in groupby(pattern.decode())])}"

@@ -1,12 +1,17 @@
-"""Text from bytes, by the charset labels that mail really carries."""
+"""Turn bytes into text, by the charset labels that mail carries."""
 
 import codecs
 from functools import cache, lru_cache
 
 import webencodings
 
-# Mail uses these; browsers, whose table `webencodings` holds, do not.
-_MAIL_ONLY = {
+WESTERN = "cp1252"
+MAX_LABEL = 40
+
+# `standard_codec` is part of a message's identity, so these two tables never change. The first
+# has labels that mail uses and browsers do not. The second has the Python codec for each name in
+# the Encoding Standard that Python lacks, or reads more narrowly than senders do.
+_MAIL_LABELS = {
     "cp437": "cp437",
     "cp850": "cp850",
     "cp932": "cp932",
@@ -20,54 +25,76 @@ _MAIL_ONLY = {
     "utf32": "utf-32",
     "utf7": "utf-7",
 }
-_WESTERN = "cp1252"
-_MAX_LABEL = 40
-_JAPANESE_ESCAPE = b"\x1b$B"
+_CODECS = {
+    "big5": "big5hkscs",
+    "euc-kr": "cp949",
+    "iso-8859-8-i": "iso8859-8",
+    "replacement": "",
+    "shift_jis": "cp932",
+    "windows-874": "cp874",
+    "x-mac-cyrillic": "mac-cyrillic",
+    "x-user-defined": "",
+}
+# Further labels go here. Senders write "ASCII" on anything, so that counts as no label.
+_ALIASES = {
+    "ansix341968": "",
+    "ascii": "",
+    "euccn": "gbk",
+    "usascii": "",
+    "win1250": "cp1250",
+    "win1251": "cp1251",
+}
+
+_STRAY_BYTES = "spamfilter.stray-bytes"
+_WESTERN_LETTERS = bytes(range(256)).decode(WESTERN, "replace")
 
 
 def decode(data: bytes, label: str = "") -> str:
-    """Never raises. Senders write ASCII or Latin-1 on anything, so those count as no label."""
-    codec = _codec(label[:_MAX_LABEL])
-    if codec == _WESTERN:
-        return decode_unlabelled(data)
-    if codec.startswith("utf-16") and data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE)):
-        codec = "utf-16"
-    text = data.decode(codec, "ignore")
+    """Decode text by its byte-order mark or its label, or else as UTF-8. This never raises."""
+    text: str = webencodings.decode(data, _encoding(label[:MAX_LABEL]), _STRAY_BYTES)[0]
     # UTF-7 can spell half of a surrogate pair, which is no character.
-    return text.encode(errors="ignore").decode() if codec == "utf-7" else text
+    return text.encode(errors="ignore").decode() if "7" in label else text
 
 
-def decode_unlabelled(data: bytes, likely_label: str = "") -> str:
-    """Read valid UTF-8 as such, and anything else in the likely charset."""
-    if _JAPANESE_ESCAPE in data:
-        return data.decode("iso2022_jp", "ignore")
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        codec = _codec(likely_label[:_MAX_LABEL])
-        # A header is never in UTF-16 or UTF-7, whatever the body is in.
-        is_unfit = codec.startswith(("utf-16", "utf-32", "utf-7"))
-        return data.decode(_WESTERN if is_unfit else codec, "ignore")
+def codec(label: str) -> str:
+    """Return the name of Python's codec for a label, or "" if the label says nothing."""
+    return _codec(label[:MAX_LABEL])
+
+
+@lru_cache(maxsize=256)
+def standard_codec(label: str) -> str:
+    """Return the codec for a label as a message's identity takes it, or "" if it is unknown."""
+    key = _squeezed(label)
+    name = _MAIL_LABELS.get(key) or _standard_names().get(key, "")
+    name = name if key in _MAIL_LABELS else _CODECS.get(name, name)
+    return name and codecs.lookup(name).name
 
 
 @lru_cache(maxsize=256)
 def _codec(label: str) -> str:
-    if not label:
-        return _WESTERN
-    key = _squeezed(label)
-    if key in _MAIL_ONLY:
-        return _MAIL_ONLY[key]
-    encoding = webencodings.lookup(label) or webencodings.lookup(_squeezed_labels().get(key, ""))
-    if encoding is None or encoding.name in ("replacement", "x-user-defined"):
-        return _WESTERN
-    return str(encoding.codec_info.name)
+    return standard_codec(_ALIASES.get(_squeezed(label), label))
+
+
+@lru_cache(maxsize=256)
+def _encoding(label: str) -> webencodings.Encoding:
+    name = _codec(label) or "utf-8"
+    return webencodings.Encoding(name, codecs.lookup(name))
 
 
 @cache
-def _squeezed_labels() -> dict[str, str]:
-    return {_squeezed(label): label for label in webencodings.LABELS}
+def _standard_names() -> dict[str, str]:
+    return {_squeezed(label): name for label, name in webencodings.LABELS.items()}
 
 
 def _squeezed(label: str) -> str:
-    """`cp-1251` and `CP_1251` are both `cp1251`."""
+    """Drop case and punctuation, so that `cp-1251` and `CP_1251` are both `cp1251`."""
     return "".join(filter(str.isalnum, label.lower()))
+
+
+def _read_stray_byte(error: UnicodeError) -> tuple[str, int]:
+    """Read a byte that does not fit the charset as the Western letter that it most often is."""
+    assert isinstance(error, UnicodeDecodeError)
+    return _WESTERN_LETTERS[error.object[error.start]], error.start + 1
+
+
+codecs.register_error(_STRAY_BYTES, _read_stray_byte)

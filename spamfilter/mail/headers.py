@@ -1,76 +1,184 @@
-"""Find, split and decode a header block. Lines end in LF here."""
+"""Split a header into fields, and read their encoded words, parameters and dates.
+
+Lines end in LF here. The `email` package could read parameters and dates, but importing it makes
+each delivery a fifth slower.
+"""
 
 import binascii
 import re
-from functools import cache
+from collections.abc import Callable
+from datetime import date
+from functools import cache, lru_cache
 
 from spamfilter.mail import charsets, transfer
 
+Fields = list[tuple[str, str]]
+
 MAX_HEADER_BYTES = 256 * 1024
 _LONGEST_LINE = 1000
+_MAX_PARAMETERS_LENGTH = 8000
 
 # Repeated groups are written `(?>...)*+`: before Python 3.11.5, `(?:...)*+` could match too much.
-_NAME = rb"[!-9;-~]{1,100}+:(?!//)"
-# A few stray lines, as left by broken folding, do not end the header if a field follows them.
-# A MIME boundary does.
-_BLOCK = re.compile(rb"(?>(?:(?!--).++\n){0,3}?" + _NAME + rb".*+\n?(?>[ \t].*+\n?)*+)*+")
-_START = re.compile(_NAME)
-_FIELD = re.compile(r"^([!-9;-~]{1,100}+):[ \t]*+(.*+(?>\n[ \t].*+)*+)", re.MULTILINE)
+_NAME = r"[!-9;-~]{1,100}+"
 _ENCODED_WORD = r"=\?([^?\s*]++)[^?\s]*+\?([bBqQ])\?([^?]*+)\?="
+QUOTED_TEXT = r'(?>[^"\\]++|\\.)*+'
+_QUOTE_OR_COMMENT = rf'(?s)("{QUOTED_TEXT}"?)|\((?>[^()\\]++|\\.|\([^()]*+\))*+\)'
+_PARAMETER = re.compile(
+    rf'[;\s]([\w*.-]++)\s*+=\s*+(?:"({QUOTED_TEXT})|((?>[^\s;]++| ++(?![\w*-]*+=))*+))', re.ASCII
+)
+_DATE = re.compile(
+    r"(\d\d?[ -]++[A-Za-z]{3}[ -]++\d{2,4})\s++(\d\d?):(\d\d)(?::(\d\d))?\s*+([+-]\d{4}|[A-Z]*+)",
+    re.ASCII,
+)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_ZONE_HOURS = dict(EST=-5, EDT=-4, CST=-6, CDT=-5, MST=-7, MDT=-6, PST=-8, PDT=-7)  # noqa: C408
+_EPOCH_DAY = date(1970, 1, 1).toordinal()
 
 
-def block_end(data: bytes, start: int, end: int) -> int:
-    """Where the header that begins at `start` ends; `start` itself if there is only text."""
+def split(data: bytes, start: int, end: int, *, strict: bool = False) -> tuple[Fields, int]:
+    """Return the fields of the header at `start`, as Latin-1, and where the body starts.
+
+    With `strict`, a name with a space before its colon is no field. A message's identity rests on
+    that reading, so it never changes.
+    """
+    block_pattern, field_pattern = _grammar(strict)
     limit = min(end, start + MAX_HEADER_BYTES)
-    block = _START.match(data, start, limit) and _BLOCK.match(data, start, limit)
-    if not block:
-        return start
-    if limit == end or block.end() < limit - _LONGEST_LINE:
-        return block.end()
-    # Fields past the limit are not read, but must not pass for the text.
-    return data.find(b"\n\n", block.end() - 1, end) + 1 or end
-
-
-def split_fields(data: bytes, start: int, end: int) -> list[tuple[str, str]]:
-    """Names and raw values, in order."""
-    block = data[start : min(end, start + MAX_HEADER_BYTES)]
-    fields: list[tuple[str, str]] = _FIELD.findall(block.decode("latin-1"))
-    if block.isascii() and b"\x1b" not in block:
-        return fields
-    # Raw 8-bit fields are usually in the body's charset. One must not spoil how another is read.
-    content_types = (value for name, value in fields if name.lower() == "content-type")
-    body_charset = parameter(next(content_types, ""), "charset")
-    return [
-        (name, charsets.decode_unlabelled(value.encode("latin-1"), body_charset))
-        for name, value in fields
-    ]
-
-
-def parameter(value: str, name: str) -> str:
-    """The `name=` parameter of a field such as Content-Type, or nothing."""
-    found = "=" in value and _parameter_pattern(name).search(value)
-    return (found[1] or found[2] or "") if found else ""
+    block = block_pattern.match(data, start, limit)
+    header_end = block.end() if block else start
+    if block and limit < end and header_end >= limit - _LONGEST_LINE:
+        # Fields past the limit are not read, but must not pass for the text.
+        header_end = data.find(b"\n\n", header_end - 1, end) + 1 or end
+    fields = field_pattern.findall("\n" + data[start : min(header_end, limit)].decode("latin-1"))
+    return fields, header_end + data.startswith(b"\n", header_end, end)
 
 
 @cache
-def _parameter_pattern(name: str) -> re.Pattern[str]:
-    return re.compile(rf'(?ai)\b{name}(?:\*0)?\*?\s*+=\s*+(?:"([^"]*+)|([^\s;]*+))')
+def _grammar(strict: bool) -> tuple[re.Pattern[bytes], re.Pattern[str]]:
+    """Return the patterns for a whole header and for one field."""
+    name = rf"{_NAME}:(?!//)"
+    # Only with a capital, or prose such as "note : ..." would pass for a field.
+    spaced_name = "" if strict else rf"|(?=[A-Z]){_NAME}[ \t]++:"
+    # A few stray lines, as left by broken folding, do not end the header if a field follows them.
+    # A MIME boundary does.
+    strays = r"(?:(?!--).++\n){1,3}?"
+    field = rf"(?:{name}{spaced_name}|{strays}{name}).*+\n?(?>[ \t].*+\n?)*+"
+    colon = ":" if strict else r"[ \t]*+:"
+    return (
+        re.compile(rf"(?={name}{spaced_name})(?>{field})*+".encode()),
+        re.compile(rf"\n({_NAME}){colon}[ \t]*+(.*+(?>\n[ \t].*+)*+)"),
+    )
 
 
-def decode_words(value: str) -> str:
-    """Undo RFC 2047 encoding."""
+def read(data: bytes, start: int, end: int) -> tuple[Fields, int]:
+    """Return the fields of the header at `start`, as text, and where the body starts."""
+    fields, body_start = split(data, start, end)
+    block = data[start : min(body_start, start + MAX_HEADER_BYTES)]
+    if not block.isascii() or b"\x1b" in block:
+        label = parameters(first_value(fields, "content-type")).get("charset", "")
+        fields = [(name, _as_text(value, label)) for name, value in fields]
+    return fields, body_start
+
+
+def _as_text(value: str, body_label: str) -> str:
+    """A field may be in UTF-8 (RFC 6532). Older programs write it in the charset of the body."""
+    data = value.encode("latin-1")
+    try:
+        return charsets.decode(data, body_label) if "\x1b" in value else data.decode()
+    except UnicodeDecodeError:
+        return charsets.decode(data, body_label)
+
+
+def first_value(fields: Fields, key: str) -> str:
+    """Return the value of the first field whose name in lower case is `key`, or ""."""
+    return next((value for name, value in fields if name.lower() == key), "")
+
+
+def decode_words(value: str, decode: Callable[[bytes, str], str] = charsets.decode) -> str:
+    """Decode the encoded words (RFC 2047) in a field's value."""
+
+    def decode_run(run: re.Match[str]) -> str:
+        # Neighbours in one charset are joined first, since senders split words in mid-character.
+        pieces: list[tuple[str, bytearray]] = []
+        for label, encoding, text in re.findall(_ENCODED_WORD, run[0]):
+            if not pieces or pieces[-1][0] != label:
+                pieces.append((label, bytearray()))
+            data = text.encode()
+            data = binascii.a2b_qp(data, header=True) if encoding in "qQ" else transfer.base64(data)
+            pieces[-1][1].extend(data)
+        return "".join([decode(bytes(data), label) for label, data in pieces])
+
     if "=?" not in value:
         return value
-    return re.sub(rf"{_ENCODED_WORD}(?>\s*+{_ENCODED_WORD})*+", _decode_run, value)
+    return re.sub(rf"{_ENCODED_WORD}(?>\s*+{_ENCODED_WORD})*+", decode_run, value)
 
 
-def _decode_run(run: re.Match[str]) -> str:
-    """Neighbours in one charset are joined first: senders split words in mid-character."""
-    pieces: list[tuple[str, bytearray]] = []
-    for charset, encoding, text in re.findall(_ENCODED_WORD, run[0]):
-        if not pieces or pieces[-1][0] != charset:
-            pieces.append((charset, bytearray()))
-        data = text.encode()
-        quoted = encoding in "qQ"
-        pieces[-1][1].extend(binascii.a2b_qp(data, True) if quoted else transfer.base64(data))
-    return "".join(charsets.decode(bytes(data), charset) for charset, data in pieces)
+def encoded_word_label(value: str) -> str:
+    """Return the charset label of the first encoded word in a value, or ""."""
+    found = "=?" in value and re.search(_ENCODED_WORD, value[:_LONGEST_LINE])
+    return found[1] if found else ""
+
+
+def without_comments(value: str) -> str:
+    """Remove the comments, which are in parentheses, from a structured field."""
+    if "(" not in value:
+        return value
+    return re.sub(_QUOTE_OR_COMMENT, lambda found: found[1] or "", value)
+
+
+def parameters(value: str) -> dict[str, str]:
+    """Return the parameters of a field such as Content-Type, by their names in lower case."""
+    if "=" not in value:
+        return {}
+    found = _PARAMETER.findall(";" + without_comments(value[:_MAX_PARAMETERS_LENGTH]))
+    named = {name.lower(): quoted or bare.rstrip() for name, quoted, bare in reversed(found)}
+    return named | _extended_parameters(named) if "*" in value else named
+
+
+def _extended_parameters(named: dict[str, str]) -> dict[str, str]:
+    """Join and decode the parameters that are split or encoded by RFC 2231."""
+    from urllib.parse import unquote_to_bytes  # It is slow to import, and seldom needed.
+
+    labels: dict[str, str] = {}
+    joined: dict[str, bytes] = {}
+    # Shorter numbers come first, so that piece 10 follows piece 9.
+    for key in sorted(named, key=lambda key: (len(key.rstrip("*")), key)):
+        name, star, _ = key.partition("*")
+        if not star:
+            continue
+        text, is_encoded = named[key], key.endswith("*")
+        if is_encoded and name not in joined and text.count("'") >= 2:
+            labels[name], _, text = text.split("'", 2)
+        joined[name] = joined.get(name, b"") + (unquote_to_bytes if is_encoded else str.encode)(
+            text
+        )
+    return {name: charsets.decode(data, labels.get(name, "")) for name, data in joined.items()}
+
+
+def timestamp(value: str) -> int | None:
+    """Return the date in a Date or Received field, as seconds since 1970."""
+    start = value.rfind(";") + 1
+    found = _DATE.search(value, start, start + 200)
+    if not found:
+        return None
+    day, hour, minute, second, zone = found.groups("0")
+    midnight = _midnight(day, zone)
+    if midnight is None:
+        return None
+    return midnight + int(hour) * 3600 + int(minute) * 60 + int(second)
+
+
+@lru_cache(maxsize=1024)
+def _midnight(written_day: str, zone: str) -> int | None:
+    day, month, digits = written_day.replace("-", " ").split()
+    year = int(digits)
+    if year < 1000:
+        year += 2000 if year < 50 else 1900
+    try:
+        days = date(year, _MONTHS.index(month.lower()) + 1, int(day)).toordinal() - _EPOCH_DAY
+    except ValueError:
+        return None
+    if zone[-1:].isdigit():
+        minutes_ahead = int(zone[:3]) * 60 + int(zone[0] + zone[3:])
+    else:
+        minutes_ahead = _ZONE_HOURS.get(zone, 0) * 60
+    return days * 86400 - minutes_ahead * 60

@@ -1,85 +1,144 @@
-"""A whole message, read into what its features come from."""
-
-from __future__ import annotations
+"""A whole message, read into the text, links and attachments that its reader sees."""
 
 import re
-from operator import itemgetter
+from itertools import compress
+from typing import Any
 
-from spamfilter.mail import mime
+from spamfilter.mail import charsets, headers, letters, links, mime
 from spamfilter.mail.raw import RawMessage
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from spamfilter.mail.html import HtmlReader
-
-# Once this much text is in hand, later parts add nothing to the features.
-_ENOUGH_CHARACTERS = 20_000
-_ENOUGH_WORDS = 50
 MAX_TEXT_BYTES = 2 * mime.MAX_PART_BYTES
-# Joiners, direction marks, fillers, variation selectors, tags, and lines under or through letters.
-_INVISIBLE = (
-    r"[\xad\u0332-\u0338\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f"
-    r"\u3164\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e01ef]+"
+GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
+# An attached mail or invitation is read only if the text that comes with it is shorter than this.
+COVER_NOTE_WORDS = 25
+
+_BODY_KINDS = ("text/plain", "text/html", "text/enriched", "multipart/", "message/")
+_CALENDAR_KINDS = ("text/calendar", "text/x-vcalendar", "application/ics")
+_CALENDAR_TEXT = (
+    r'(?im)^(?:summary|description|location|comment|url)(?:;(?>[^:"\n]|"[^"\n]*")*+)?:(.*)'
 )
+_META_CHARSET = rb"""(?i)<meta\s[^<>]{0,200}?charset\s*+=\s*+["']?([\w-]++)"""
 
 
 class Message:
-    """Header fields, MIME parts, the text that a client would show, and the HTML behind it."""
+    """The text that a mail client would show of a message, and what lies behind that text."""
 
     def __init__(self, raw: RawMessage) -> None:
-        self.fields = raw.fields
-        self.keys = raw.keys
-        keyed = list(zip(self.keys, map(itemgetter(1), self.fields), strict=True))
-        self.first = dict(reversed(keyed))
-        self.received = [value for key, value in keyed if key == "received"]
+        self.raw = raw
+        self.fields, self.keys, self.first = raw.fields, raw.keys, raw.first
+        self.received = [
+            value for _, value in compress(raw.fields, map("received".__eq__, raw.keys))
+        ]
         self.size = raw.body_end - raw.body_start
-        root = mime.Part(self.first, raw.data, raw.body_start, raw.body_end)
-        self.parts = mime.parse(root)
+        self.parts = mime.parse(raw.root_part())
+        self.subject, self.disguises = letters.as_seen(raw.subject)
         self.html = ""
         self.hidden_text = ""
+        self.links: list[links.Link] = []
+        self.images: list[links.Link] = []
         self._text_room = MAX_TEXT_BYTES
-        self._html_reader: HtmlReader | None = None
-        self.text = self._read(root)
-        self.subject = _without_invisible(raw.subject)
+        self._html_reader: Any = None  # Its class is imported only when there is HTML.
+        self._set_aside: list[mime.Part] = []
+        self.text = self._read_body()
+
+    @property
+    def has_gtube(self) -> bool:
+        """Whether the text holds the standard string for testing spam filters."""
+        return GTUBE in self.text
+
+    def _read_body(self) -> str:
+        text = self._read(self.parts[0])
+        for part in self._set_aside:  # The list grows as attached mail is read.
+            if part.children or part.kind in _CALENDAR_KINDS:
+                is_wanted = _word_count(text) < COVER_NOTE_WORDS
+            else:
+                # A text file is the body only if nothing else is, and it may be shown in place.
+                is_wanted = not text.strip() and not (part.is_attached and part.filename)
+            if is_wanted:
+                text += "\n" + self._read_content(part)
+        return text
 
     def _read(self, part: mime.Part) -> str:
-        if part.is_text:
+        """Return the text that a part adds to the body. An attachment is set aside."""
+        if part.kind in _CALENDAR_KINDS or part.kind in mime.MESSAGE_KINDS:
+            is_in_body = not part.is_attached
+        elif part.children:
+            is_in_body = True
+        elif part.is_text:
+            is_file = part.is_attached or part.filename
+            is_in_body = not is_file and part.kind.startswith(_BODY_KINDS)
+        else:
+            return ""
+        if is_in_body:
+            return self._read_content(part)
+        self._set_aside.append(part)
+        return ""
+
+    def _read_content(self, part: mime.Part) -> str:
+        if not part.children:
             return self._read_text(part)
         if part.kind == "multipart/alternative":
-            # Clients show the last form that they can; spam puts decoy prose in the others.
-            forms = reversed(sorted(part.children, key=_is_for_reading))  # noqa: C413
-            return next((text for form in forms if (text := self._read(form)).strip()), "")
-        text, words = "", 0
-        for child in part.children:
-            if len(text) < _ENOUGH_CHARACTERS or words < _ENOUGH_WORDS:
-                more = self._read(child)
-                words += len(more.split(None, _ENOUGH_WORDS))
-                text += f"{more}\n"
-        return text
+            # Clients show the last form that they can, and an invitation beside it. Spam puts
+            # decoy prose in the other forms.
+            calendars = [form for form in part.children if form.kind in _CALENDAR_KINDS]
+            forms = [form for form in reversed(part.children) if form not in calendars]
+            return "\n".join([self._first_text(forms), *map(self._read, calendars[-1:])])
+        if part.kind == "multipart/related":  # The later parts are pictures and such for the first.
+            return self._first_text(part.children)
+        return "".join([f"{self._read(child)}\n" for child in part.children])
+
+    def _first_text(self, parts: list[mime.Part]) -> str:
+        return next((text for text in map(self._read, parts) if text.strip()), "")
 
     def _read_text(self, part: mime.Part) -> str:
         if self._text_room <= 0 or part.start == part.end:
             return ""
         self._text_room -= min(part.end - part.start, mime.MAX_PART_BYTES)
-        text = part.text()
-        if _is_html(part, text):
+        content = part.content()
+        text = charsets.decode(content, self._label(part, content))
+        if part.kind in _CALENDAR_KINDS:
+            text = _calendar_text(text)
+        elif _is_html(part, text):
             visible = self._read_html(text)
             # Where HTML was only our guess, a client would at least show the source.
             text = visible if part.content_type or visible.strip() else text
-        return _without_invisible(text)
+        if len(self.links) < links.MAX_LINKS:
+            self.links += links.in_text(text)
+        text, disguises = letters.as_seen(text)
+        self.disguises |= disguises
+        return text
+
+    def _label(self, part: mime.Part, content: bytes) -> str:
+        """Return a part's charset label. With none of its own, it takes one from near by."""
+        if charsets.codec(part.charset):
+            return part.charset
+        meta = part.kind == "text/html" and re.search(_META_CHARSET, content[:4096])
+        if meta:
+            label = meta[1].decode()
+        else:
+            subject, sender = self.first.get("subject", ""), self.first.get("from", "")
+            label = headers.encoded_word_label(subject) or headers.encoded_word_label(sender)
+        # Text with no label reads well as UTF-8 or Western, and is never in UTF-16 or UTF-7.
+        return "" if charsets.codec(label).startswith(("utf", charsets.WESTERN)) else label
 
     def _read_html(self, source: str) -> str:
         from spamfilter.mail.html import HtmlReader  # Plain mail is spared the parser's start-up.
 
-        self._html_reader = self._html_reader or HtmlReader()
+        reader = self._html_reader = self._html_reader or HtmlReader()
+        known = len(reader.links)
+        visible: str
+        visible, hidden = reader.read(source)
         self.html += source
-        visible, hidden = self._html_reader.read(source)
         self.hidden_text += hidden
+        self.links += reader.links[known:]
+        self.images = reader.images
         return visible
 
 
-def _is_for_reading(form: mime.Part) -> bool:
-    return bool(form.children) or form.kind in ("text/html", "text/plain")
+def _word_count(text: str) -> int:
+    """Count up to the length of a cover note. Scripts without spaces count by their length."""
+    words = text.split(None, COVER_NOTE_WORDS)
+    return len(words) + sum(len(word) // 3 for word in words if word[-1] >= "\u3000")
 
 
 def _is_html(part: mime.Part, text: str) -> bool:
@@ -89,5 +148,8 @@ def _is_html(part: mime.Part, text: str) -> bool:
     return part.kind == "text/html" or "<html" in opening or "<body" in opening
 
 
-def _without_invisible(text: str) -> str:
-    return text if text.isascii() else re.sub(_INVISIBLE, "", text)
+def _calendar_text(source: str) -> str:
+    """Return the title, description and place of an invitation (RFC 5545)."""
+    unfolded = re.sub(r"\r?\n[ \t]", "", source)
+    text = "\n".join(re.findall(_CALENDAR_TEXT, unfolded))
+    return re.sub(r"\\([,;\\])", r"\1", re.sub(r"\\[nN]", "\n", text))

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from spamfilter.mail import charsets, headers, transfer
+from spamfilter.mail import headers, transfer
+from spamfilter.mail.identity import header_start
 
+MESSAGE_KINDS = ("message/rfc822", "message/global")
 MAX_PARTS = 1000
 MAX_DEPTH = 100
 MAX_PART_BYTES = 1024 * 1024
@@ -22,35 +24,41 @@ class Part:
     """One node of the MIME tree. Its content is `data[start:end]`."""
 
     def __init__(self, named: dict[str, str], data: bytes, start: int, end: int) -> None:
+        self.named = named
         self.content_type = named.get("content-type", "")
-        self.disposition = named.get("content-disposition", "")
+        self.kind = _first_word(self.content_type)
+        if "/" not in self.kind:
+            self.kind = "text/plain"
+        self.parameters = headers.parameters(self.content_type)
+        self.charset = self.parameters.get("charset", "")
         self.encoding = named.get("content-transfer-encoding", "").lower()
-        kind = self.content_type.partition(";")[0].lower().split(None, 1)
-        self.kind = kind[0] if kind and "/" in kind[0] else "text/plain"
-        self.charset = headers.parameter(self.content_type, "charset")
+        self.filename = self.parameters.get("name", "")
+        self.is_attached = False
+        if disposition := named.get("content-disposition"):
+            self.is_attached = _first_word(disposition) == "attachment"
+            self.filename = headers.parameters(disposition).get("filename") or self.filename
         self.data, self.start, self.end = data, start, end
         self.children: list[Part] = []
 
     @property
-    def filename(self) -> str:
-        name = headers.parameter(self.disposition, "filename")
-        return headers.decode_words(name or headers.parameter(self.content_type, "name"))
-
-    @property
     def is_text(self) -> bool:
-        """A container in which no part was found is shown as text, too."""
+        """Whether the part holds text. So does a container in which no part was found."""
         return not self.children and self.kind.startswith(("text/", "multipart/", "message/"))
 
-    def content(self) -> bytes:
+    def content(self, limit: int = MAX_PART_BYTES) -> bytes:
+        """Return the content, or what the first `limit` encoded bytes hold."""
         end = self.end
-        if end - self.start > MAX_PART_BYTES:
-            end = self.start + MAX_PART_BYTES
+        if end - self.start > limit:
+            end = self.start + limit
             # Cut between words where there are any, so as not to split a character.
-            end = max(self.data.rfind(b" ", end - 1000, end), end - 1000)
+            earliest = end - limit // 1000
+            end = max(self.data.rfind(b" ", earliest, end), earliest)
         return transfer.decode(self.data[self.start : end], self.encoding)
 
-    def text(self) -> str:
-        return charsets.decode(self.content(), self.charset)
+
+def _first_word(value: str) -> str:
+    words = headers.without_comments(value[:500]).partition(";")[0].lower().split(None, 1)
+    return words[0] if words else ""
 
 
 def parse(root: Part) -> list[Part]:
@@ -66,7 +74,7 @@ def parse(root: Part) -> list[Part]:
         if part.kind.startswith("multipart/") and size <= search_room:
             search_room -= size
             spans = _spans(part, MAX_PARTS - len(parts))
-        elif part.kind not in ("message/rfc822", "message/global"):
+        elif part.kind not in MESSAGE_KINDS:
             continue
         elif "base64" in part.encoding or "quoted" in part.encoding:
             data = part.content().replace(b"\r\n", b"\n")
@@ -76,26 +84,25 @@ def parse(root: Part) -> list[Part]:
             spans = [(part.start, part.end)]
         for start, end in spans:
             if copied <= _MAX_COPIED_BYTES:
-                part.children.append(child := _read(data, start, end))
+                part.children.append(child := _child(part, data, start, end))
                 copied += child.start - start
         parts += part.children
         depths += [depth + 1] * len(part.children)
     return parts
 
 
-def _read(data: bytes, start: int, end: int) -> Part:
-    header_end = headers.block_end(data, start, end)
-    fields = headers.split_fields(data, start, header_end)
+def _child(parent: Part, data: bytes, start: int, end: int) -> Part:
+    if parent.kind in MESSAGE_KINDS and data.startswith((b"From ", b">From "), start):
+        start = header_start(data, start, end)
+    fields, body_start = headers.read(data, start, end)
     named = {name.lower(): value for name, value in reversed(fields)}
-    return Part(named, data, body_start(data, header_end, end), end)
-
-
-def body_start(data: bytes, header_end: int, end: int) -> int:
-    return header_end + data.startswith(b"\n", header_end, end)
+    if parent.kind == "multipart/digest":
+        named.setdefault("content-type", "message/rfc822")
+    return Part(named, data, body_start, end)
 
 
 def _spans(part: Part, room: int) -> list[tuple[int, int]]:
-    """Where the children of a multipart lie. The last takes all that is left, if need be."""
+    """Return where the children of a multipart lie. The last takes all that is left, if need be."""
     spans: list[tuple[int, int]] = []
     opened = None
     for line_start, line_end, closes in _boundary_lines(part):
@@ -110,9 +117,9 @@ def _spans(part: Part, room: int) -> list[tuple[int, int]]:
 
 
 def _boundary_lines(part: Part) -> Iterator[tuple[int, int, bool]]:
-    """The start and end of each, and whether it is the closing one."""
+    """Yield the start and end of each boundary line, and whether it is the closing one."""
     data, end = part.data, part.end
-    boundary = headers.parameter(part.content_type, "boundary").strip().encode()
+    boundary = part.parameters.get("boundary", "").strip().encode()
     delimiter = b"\n--" + (boundary or _first_boundary(part))
     found = data.find(delimiter, max(part.start - 1, 0), end)
     while found >= 0:
@@ -131,6 +138,6 @@ def _boundary_lines(part: Part) -> Iterator[tuple[int, int, bool]]:
 
 
 def _first_boundary(part: Part) -> bytes:
-    """For a multipart that names no boundary: its first line that looks like one."""
+    """Return the first line that looks like a boundary, for a multipart that names none."""
     opening = b"\n" + part.data[part.start : min(part.end, part.start + 2000)]
     return opening.partition(b"\n--")[2].partition(b"\n")[0].strip()

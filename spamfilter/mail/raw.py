@@ -1,93 +1,191 @@
-"""A message as its sender and relays made it, less what filters and mail stores added."""
+"""A message's header and undecoded body, apart from what filters and mail stores added."""
 
 import codecs
 import re
 from functools import lru_cache
 from itertools import compress
 
-from spamfilter.mail import headers, mime
-from spamfilter.mail.stamping import unstamp
+from spamfilter.mail import addresses, authentication, charsets, headers, identity, letters, mime
+from spamfilter.mail.stamping import HEADER, unstamp
 
-# The state that mail stores and clients keep in the header.
-_STORE_FIELDS = frozenset(
-    "content-length lines status x-account-key x-gm-msgid x-gm-thrid x-gmail-labels x-keywords"  # noqa: SIM905
-    " x-label x-status x-tuid x-uid x-uidl".split()
+# Learning another filter's opinion would make us its echo, and lets senders forge evidence. These
+# fields are ignored as well as those that `identity` leaves out.
+_FILTER_PREFIXES = (
+    *("x-yahoofiltered", "x-ymailisg", "x-ymailavsc"),  # Yahoo
+    *("x-icl-", "x-apple-action", "x-apple-movetofolder", "x-clx-", "x-mantsh"),  # iCloud
+    *("x-me-vs", "x-me-cm", "x-me-csa", "x-resolved-to", "x-backscatter"),  # Fastmail
+    *("ui-inboundreport", "ui-outboundreport", "x-ui-loop", "x-gmx-anti"),  # GMX and WEB.DE
+    *("x-forefront", "x-message-delivery", "x-message-info"),  # Microsoft
+    *("x-ms-exchange-organization-pcl", "x-ms-exchange-organization-bcl"),
+    *("x-cmae", "x-cnfs", "x-authority-", "x-cm-analysis", "x-optus-cm"),  # Cloudmark
+    *("x-ironport", "ironport-", "x-ipas", "x-sbrs", "x-amp-", "x-sendergroup"),  # Cisco
+    *("x-assp", "x-brightmail", "x-canit", "x-ctch", "x-dcc", "x-feas", "x-filter-", "x-klms"),
+    *("x-kse", "x-lased", "x-mailprotector", "x-mimecast", "x-mras", "x-policyd", "x-pyzor"),
+    *("x-razor", "x-rbl", "x-recommended-action", "x-sasi", "x-tm-as", "x-tmase", "x-vade"),
+    *("x-vr-", "x-xfinity-vmeta"),
 )
-_STORE_PREFIXES = ("x-evolution", "x-imap", "x-kmail", "x-mozilla", "x-offlineimap")
-# Learning another filter's opinion would make us its echo, and lets senders forge evidence.
 _FILTER_MARKS = (
-    *("spam", "bogosity", "crm114", "amavis", "virus", "scanner", "scanned", "junk"),
-    *("barracuda", "proofpoint", "pmx", "-scl", "mailbox-delivery", "x-text-classification"),
+    *("purgate", "filterresult", "ham-report", "bayes", "phish", "quarantine", "score", "verdict"),
+    "authentication-results",  # `authentication` reads those that can be trusted.
 )
-_SUBJECT_TAG = (
-    r"(?i)[*\[{(]++ ?(?:(?:possible|probable|suspected) )?spam\??+(?:[ :(]{1,2}[\d.]++\)?)?"
-    r" ?[*\]})]++:?\s*+"
-)
+_VERDICT = r"(spam|ham|unsure); probability=(0\.[0-9]++|1\.0++)"
+_REPORT_WORDS = rb"(?i)spam|junk|points|score"
 
 
 class RawMessage:
-    """The header fields and the undecoded body. They are the same in every copy of a mail."""
+    """The header fields and the undecoded body of a message, the same in every copy of it.
+
+    `fields` holds the names and values that count as evidence, `keys` their names in lower case,
+    and `first` the first value for each key. The body is `data[body_start:body_end]`.
+    """
 
     def __init__(self, raw: bytes) -> None:
-        data = unstamp(raw)
-        if b"\r" in data:
-            data = data.replace(b"\r\n", b"\n")
-        if b">From " in data:
-            # One step at a time, so that a large message is not held four times over.
-            data = data.replace(b"\n>>From ", b"\n>From ")
-            data = data.replace(b"\n>From ", b"\nFrom ")
-        start = _header_start(data)
-        end = max(start, len(data) - _trailing_space(data))
-        header_end = headers.block_end(data, start, end)
-        fields = headers.split_fields(data, start, header_end)
-        keys = [_key(name) for name, _ in fields]
-        self.fields = list(compress(fields, keys))
-        self.keys = list(filter(None, keys))  # The fields' names in lower case.
-        self.subject = ""
-        if "subject" in self.keys:
-            position = self.keys.index("subject")
-            name, subject = self.fields[position]
-            self.subject = _without_tag(subject)
-            self.fields[position] = (name, self.subject)
-        self.data = data
-        self.body_start = mime.body_start(data, header_end, end)
-        self.body_end = end
+        data, self._stamp = unstamp(raw)
+        data, start, end = self._stored = identity.normalise(data)
+        if resaved := _resaved(data, start, end):
+            data, start, end = identity.normalise(resaved)
+        self._read(data, start, end)
+        # The fields as delivered, with the ignored ones, and of the wrapper if there is one.
+        self._delivered = self._all_fields, self._all_keys
+        if original := self._wrapped_original():
+            self._read(*identity.normalise(original))
+
+    def _read(self, data: bytes, start: int, end: int) -> None:
+        self._all_fields, self.body_start = headers.read(data, start, end)
+        self.data, self.body_end = data, end
+        self._all_keys = [name.lower() for name, _ in self._all_fields]
+        is_kept = list(map(_is_evidence, self._all_keys))
+        self.fields = list(compress(self._all_fields, is_kept))
+        self.keys = list(compress(self._all_keys, is_kept))
+        values = [value for _, value in self.fields]
+        self.first = dict(zip(reversed(self.keys), reversed(values), strict=True))
+        subject = self.first.get("subject", "")[: identity.MAX_SUBJECT]
+        self.subject = identity.without_spam_tag(headers.decode_words(subject))
+
+    def _wrapped_original(self) -> bytes:
+        """Return the mail that a local filter has attached to its report, if this is one."""
+        if not self.first.get("content-type", "").lower().startswith("multipart/mixed"):
+            return b""
+        # A wrapper that came from outside may be a forgery, with the pitch as its report.
+        if authentication.entry_hop(self.fields, self.keys)[0] is not None:
+            return b""
+        root = mime.parse(self.root_part())[0]
+        if len(root.children) != 2:
+            return b""
+        report, original = root.children
+        inner_id = original.children[0].named.get("message-id") if original.children else None
+        is_marked = "x-spam-type" in original.parameters or inner_id == self.first.get(
+            "message-id", ""
+        )
+        if is_marked and report.kind == "text/plain" and re.search(_REPORT_WORDS, report.content()):
+            return original.content(original.end - original.start)
+        return b""
+
+    def root_part(self) -> mime.Part:
+        """Return the top of the MIME tree, with no children yet."""
+        return mime.Part(self.first, self.data, self.body_start, self.body_end)
 
     def identity(self) -> bytes:
-        """A digest of everything that features come from, so it also stands for them."""
-        from hashlib import sha256  # Delivery needs no identity, so it is spared this import.
+        """Return a digest that is the same for every copy of this mail, in every release."""
+        return identity.digest(*self._stored)
 
-        digest = sha256("\n".join(map(":".join, self.fields)).encode() + b"\n\n")
-        digest.update(memoryview(self.data)[self.body_start : self.body_end])
-        return digest.digest()[:16]
+    def values(self, name: str) -> list[str]:
+        """Return the value of each field of this name, even if it is ignored as evidence."""
+        fields, keys = self._delivered
+        return [value for _, value in compress(fields, map(name.lower().__eq__, keys))]
 
+    def stamped_verdict(self) -> tuple[str, float] | None:
+        """Return the verdict and probability that this filter stamped on the mail, if it judged it.
 
-def _header_start(data: bytes) -> int:
-    """Past a byte-order mark, blank lines and the mbox `From ` line."""
-    opening = data[:2000].removeprefix(codecs.BOM_UTF8).lstrip()
-    start = min(len(data), 2000) - len(opening)
-    if opening.startswith((b"From ", b">From ")):
-        line, _, rest = opening.partition(b"\n")
-        if headers.block_end(rest, 0, 200) or re.search(rb"\d:\d\d.* \d{4}", line):
-            return min(start + len(line) + 1, len(data))
-    return start
+        A field that was already there when the mail came in may be forged, and does not count.
+        """
+        value, key = self._stamp, HEADER.lower()
+        fields, keys = self._delivered
+        if not value and key in keys:
+            entry = authentication.entry_hop(fields, keys)[0]
+            if entry is None or keys.index(key) < entry:
+                value = " ".join(fields[keys.index(key)][1].split())
+        found = re.match(_VERDICT, value)
+        return (found[1], float(found[2])) if found and "reason=" not in value else None
 
+    def arrival_time(self) -> int | None:
+        """Return the time of the newest Received field or else of Date, as seconds since 1970."""
+        times = map(headers.timestamp, self.values("received") + self.values("date"))
+        return next(filter(None, times), None)
 
-def _trailing_space(data: bytes) -> int:
-    tail = data[-200:]
-    return len(tail) - len(tail.rstrip())
+    @property
+    def sender(self) -> addresses.Mailbox:
+        """The display name and the address in the From field."""
+        return addresses.first_mailbox(self.first.get("from", ""))
+
+    def shown(self) -> tuple[str, str]:
+        """Return the sender and the subject for a list, each as one line of printable text."""
+        return letters.printable(str(self.sender)), letters.printable(self.subject)
+
+    def recipients(self) -> list[str]:
+        """Return the addresses in To, Cc and Bcc, in lower case."""
+        value = ",".join(self.values("to") + self.values("cc") + self.values("bcc"))
+        return [mailbox.address for mailbox in addresses.mailboxes(value) if mailbox.domain]
+
+    def message_id(self) -> str:
+        """Return the Message-ID without its angle brackets, or "" if there is none."""
+        return next(iter(addresses.message_ids(self.first.get("message-id", ""))), "")
+
+    def referenced_ids(self) -> list[str]:
+        """Return the identifiers of the messages that this one answers."""
+        values = (self.first.get(key, "") for key in ("in-reply-to", "references"))
+        return list(dict.fromkeys(one for value in values for one in addresses.message_ids(value)))
+
+    def authentication_results(self) -> list[authentication.Result]:
+        """Return the results of the receiving server's SPF, DKIM and DMARC checks."""
+        return authentication.results(self._all_fields, self._all_keys)
+
+    def fails_authentication(self) -> bool:
+        """Return whether the receiving server found that the From address is not to be believed."""
+        return authentication.is_failure(self.authentication_results(), self.sender.domain)
 
 
 @lru_cache(maxsize=4096)
-def _key(name: str) -> str:
-    """The name in lower case, or nothing for a field that was added to the mail."""
-    name = name.lower()
-    from_store = name in _STORE_FIELDS or name.startswith(_STORE_PREFIXES)
-    return "" if from_store or any(mark in name for mark in _FILTER_MARKS) else name
+def _is_evidence(key: str) -> bool:
+    from_filter = key.startswith(_FILTER_PREFIXES) or any(mark in key for mark in _FILTER_MARKS)
+    return not from_filter and not identity.is_added(key)
 
 
-def _without_tag(subject: str) -> str:
-    subject = headers.decode_words(subject[:4000])
-    if "spam" in subject.lower():
-        subject = re.sub(_SUBJECT_TAG, "", subject)
-    return " ".join(subject.split())
+def _resaved(data: bytes, start: int, end: int) -> bytes:
+    """Undo saving as UTF-16 or with CR line ends. Return nothing if there is nothing to undo."""
+    opening = data[start : start + 8]
+    if opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or opening.count(0) == 4:
+        is_big_endian = opening.startswith((codecs.BOM_UTF16_BE, b"\0"))
+        text = data[start : end + end % 2 - start % 2].decode(
+            "utf-16-be" if is_big_endian else "utf-16-le", "ignore"
+        )
+        # Back into the charset that the message says it is in.
+        label = re.search(r'(?i)charset="?([\w-]+)', text)
+        codec = charsets.codec(label[1]) if label else ""
+        is_unfit = not codec or codec.startswith(("utf", "iso2022", "hz"))
+        data = text.removeprefix("\ufeff").encode("utf-8" if is_unfit else codec, "replace")
+        return data if b"\n" in data.rstrip() else data.replace(b"\r", b"\n")
+    if data.find(b"\n", start, end) < 0 <= data.find(b"\r", start, end):
+        return data[start:end].replace(b"\r", b"\n")
+    return b""
+
+
+def as_bytes(message: object) -> bytes:
+    """Return the bytes of a message that is given as bytes, as text or as an `email` message."""
+    if isinstance(message, bytes | bytearray | memoryview):
+        return bytes(message)
+    if isinstance(message, str):
+        try:
+            return message.encode(errors="surrogateescape")
+        except UnicodeEncodeError:  # Half of a pair, which stands for no byte.
+            return message.encode(errors="replace")
+
+    from email.message import Message  # It is slow to import, and delivery never needs it.
+
+    if not isinstance(message, Message):
+        raise TypeError(f"a message is bytes or text, not {type(message).__name__}")
+    try:
+        return message.as_bytes(policy=message.policy.clone(max_line_length=None))
+    except UnicodeEncodeError:
+        # A message that was parsed from text has characters where bytes are expected.
+        return as_bytes(message.as_string())

@@ -6,7 +6,7 @@ import pytest
 
 from spamfilter.features.metadata import NAMES
 from spamfilter.features.vectorizer import count_tokens
-from spamfilter.mail.dates import timestamp
+from spamfilter.mail.headers import timestamp
 from tests.mail.invariants import seen
 from tests.mail.reading import tokens
 from tests.support import mail
@@ -53,7 +53,7 @@ def test_a_bad_date_is_missing(value):
 
 def test_each_field_has_its_own_tokens():
     raw = dated(SENT)
-    assert tokens(raw, "address") == {"ana", "example", "org"}
+    assert tokens(raw, "address") == {"ana", "example", "org", "dkim=other-site"}
     assert tokens(raw, "link") == {"example", "net", "plan"}
     assert "relay.example.net" in tokens(raw, "received")
     assert "zone=+0000" in tokens(raw, "pattern")

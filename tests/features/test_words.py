@@ -17,7 +17,7 @@ from tests.support import mail
         ),
         *(
             "fr\u200bee mo\xadney",
-            "f\u2060r\ufeffee m\u202eoney",
+            "f\u2060r\ufeffee m\u202eyeno",
             "fr\ufe00ee mo\U000e0041n\u3164ey",
         ),
     ],

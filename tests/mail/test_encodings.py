@@ -39,7 +39,7 @@ def test_declared_charsets(text, label, codec):
 
 @pytest.mark.parametrize(
     ("text", "codec"),
-    [(RUSSIAN, "utf-8"), (RUSSIAN, "utf-8-sig"), (FRENCH, "cp1252"), (JAPANESE, "iso2022_jp")],
+    [(RUSSIAN, "utf-8"), (RUSSIAN, "utf-8-sig"), (FRENCH, "cp1252")],
 )
 def test_undeclared_charsets(text, codec):
     assert words(b"Subject: Hello\n\n" + text.encode(codec)) == text.split()

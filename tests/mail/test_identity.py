@@ -1,7 +1,11 @@
+from hashlib import sha256
+
 import pytest
+import webencodings
 
 from tests.mail.invariants import SEPARATOR, seen, stamped
 from tests.mail.reading import identity, message
+from tests.mail.specimens import SPECIMENS
 from tests.support import SAMPLES, mail
 
 ORIGINAL = mail("Lunch at noon?\nFrom here it is a short walk.", "Café")
@@ -12,6 +16,38 @@ ADDED_FIELDS = [
     b"x-spamfilter: ham",
 ]
 TAGS = [b"***SPAM*** ", b"[SPAM] ", b"*****SPAM***** ", b"{Spam?} ", b"[SPAM 7.1] "]
+# As release 0.1.0 gave them. Stored models hold such values, so none may ever change.
+IDENTITIES = {
+    "plain": "edeaaa0acf6ed9c3b221d07ca8fc0224",
+    "stored": "edeaaa0acf6ed9c3b221d07ca8fc0224",
+    "gateway": "6d1fe6c4531a2e726a196a8960baf0a8",
+    "tagged": "a61143655e447310f21778c363e09691",
+    "encoded words": "bab4b0996d436fc256f2bda0526461a9",
+    "wide codecs": "5dd0b2eb3e6178bdc8fc9b4ad915c585",
+    "odd words": "3657ac7dc160a66d8ba78645b9b49864",
+    "raw header": "a142524aaf7857a0936b5fb5d977d2a7",
+    "raw Japanese": "a63f45af9c123ab475879168ff052d74",
+    "spaced name": "0addd9a2654e705a347dc023653d27de",
+    "broken folding": "15a9c71b29f29d72a6d0b6822d4c14b8",
+    "no header": "77c9a41f41ed09699c530286ed2c5d09",
+    "UTF-16": "d60b62a3bf01bcf068271f4fbbc93039",
+    "CR": "08f03b709c55a5f61c0ecf3ed25887e7",
+    "multipart": "ca15e9b628c2b88d49f61a5c7f339a72",
+    "wrapper": "8718f838c198d7e40f6459d5eb01fb68",
+}
+ALL_CHARSETS = "72bd103ac42acc821d5892d8e0628721"
+
+
+@pytest.mark.parametrize("name", SPECIMENS)
+def test_identities_are_those_that_models_have_stored(name):
+    assert identity(SPECIMENS[name]).hex() == IDENTITIES[name]
+
+
+def test_no_charset_label_has_changed_its_meaning():
+    high_bytes = b"".join(b"=%02X" % byte for byte in range(128, 256))
+    labels = sorted(webencodings.LABELS)
+    subjects = [b"Subject: =?%b?q?%b?=\n" % (label.encode(), high_bytes) for label in labels]
+    assert sha256(b"".join(map(identity, subjects))).hexdigest()[:32] == ALL_CHARSETS
 
 
 @pytest.mark.parametrize(

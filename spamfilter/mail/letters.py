@@ -1,0 +1,120 @@
+"""Read text as it looks: without invisible characters, and through the disguises of spam."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+# Joiners, direction marks, fillers, variation selectors, tags, and lines under or through letters.
+_INVISIBLE = (
+    r"\xad\u0332-\u0338\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180e\u200b-\u200f\u202a-\u202e"
+    r"\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e01ef"
+)
+_BRAILLE_BLANK = "\u2800"
+_RIGHT_TO_LEFT_OVERRIDE = "\u202e"
+_OVERRIDDEN = r"\u202e([^\u202c\u202d\n]*+)"
+_RIGHT_TO_LEFT_LETTER = r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
+
+# Small capitals, and letters in black circles and squares. No language is written in these.
+_ORNAMENTAL = r"\u1d00-\u1d22\ua730\ua731\ua7af\U0001f150-\U0001f169\U0001f170-\U0001f189"
+# Phonetic letters, Greek, Cyrillic, Armenian, Cherokee, Canadian syllabics, Coptic and Lisu.
+_FOREIGN = r"\u01eb\u0250-\u02af\u0370-\u058f\u13a0-\u167f\u2c80-\u2cff\ua4d0-\ua4f7"
+_SUSPECT = _ORNAMENTAL + _FOREIGN
+_NEXT_TO_LATIN = rf"[A-Za-z](?:(?=[{_SUSPECT}])|(?<=[{_SUSPECT}].))"
+_LATIN_NAME = r"(?:LATIN LETTER SMALL CAPITAL|NEGATIVE \w+ LATIN CAPITAL LETTER) ([A-Z])"
+# Generators of small capitals use these, where Unicode had none.
+_STAND_INS = {"ғ": "f", "ǫ": "q"}
+_KRA = "ĸ"  # It is the small capital K in all but name.
+MAX_UNMASKED = 100_000
+
+
+def as_seen(text: str) -> tuple[str, set[str]]:
+    """Return a text as its reader sees it, and the names of the disguises in it."""
+    disguises: set[str] = set()
+    if text.isascii():
+        return text, disguises
+    if _RIGHT_TO_LEFT_OVERRIDE in text:
+        text, written = re.sub(_OVERRIDDEN, _as_displayed, text), text
+        if text != written:
+            disguises.add("reversed")
+    text = without_invisible(text)
+    opening = text[:MAX_UNMASKED]
+    if re.search(f"[{_SUSPECT}]", opening) and (
+        re.search(_NEXT_TO_LATIN, opening) or re.search(f"[{_ORNAMENTAL}]{{2}}", opening)
+    ):
+        unmasked = _unmask(opening)
+        if unmasked != opening:
+            disguises.add("look-alike")
+            text = unmasked + text[MAX_UNMASKED:]
+    return text, disguises
+
+
+def without_invisible(text: str) -> str:
+    """Remove the characters that leave no mark."""
+    if text.isascii():
+        return text
+    return re.sub(f"[{_INVISIBLE}]", "", text).replace(_BRAILLE_BLANK, " ")
+
+
+def printable(text: str) -> str:
+    """Return a text as one line that holds no control characters."""
+    words = "".join(char if char.isprintable() else " " for char in without_invisible(text)).split()
+    return " ".join(words)
+
+
+def _as_displayed(overridden: re.Match[str]) -> str:
+    """An override shows letters from right to left. Hebrew and Arabic are read that way anyway."""
+    return overridden[0] if re.search(_RIGHT_TO_LEFT_LETTER, overridden[1]) else overridden[1][::-1]
+
+
+def _unmask(text: str) -> str:
+    """Spell in Latin letters the words that only look as if they were."""
+    pieces = re.split(f"([A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u024f{_SUSPECT}]+)", text)
+    words = pieces[1::2]
+    spellings = [word if word.isascii() else _latin_word(word[:100]) for word in words]
+    # A word with no Latin letter may be real Russian or Greek. It is taken for a disguise only in a
+    # text that has others, and where the words round it are Latin.
+    is_mixed = [bool(re.search(f"[A-Za-z{_ORNAMENTAL}]", word)) for word in words]
+    has_disguise = any(
+        mixed and spelling not in ("", word)
+        for word, spelling, mixed in zip(words, spellings, is_mixed, strict=True)
+    )
+    if not has_disguise:
+        return text
+    for at, spelling in enumerate(spellings):
+        if spelling and (is_mixed[at] or all(spellings[max(at - 2, 0) : at + 3])):
+            pieces[2 * at + 1] = spelling
+    return "".join(pieces)
+
+
+@lru_cache(maxsize=4096)
+def _latin_word(word: str) -> str:
+    """Return the Latin word that a word looks like, or "" if there is none."""
+    shapes = [_latin_letter(letter) for letter in word]
+    if not all(letter for letter, _ in shapes):
+        return ""
+    # Cyrillic "м" and "т" look like Latin small capitals, but too many of them make a Russian word.
+    loose = sum(not is_exact for _, is_exact in shapes)
+    return "" if 2 * loose >= len(word) else "".join(letter for letter, _ in shapes)
+
+
+@lru_cache(maxsize=4096)
+def _latin_letter(letter: str) -> tuple[str, bool]:
+    """Return the Latin letter that a letter looks like, if any, and whether it is a close match."""
+    if letter in _STAND_INS or letter < "\u0250":
+        return _STAND_INS.get(letter, letter), True
+    if named := _named_letter(letter):
+        return named, True
+
+    from confusable_homoglyphs.confusables import confusables_data  # It is slow to load.
+
+    twins = [twin["c"] for twin in confusables_data.get(letter, []) if len(twin["c"]) == 1]
+    for twin in twins:
+        if twin.isascii() and twin.isalpha():
+            # Unicode's data gives "l" for every upright stroke.
+            return ("I" if twin == "l" and letter.isupper() else twin), True
+    return next(filter(None, map(_named_letter, twins)), ""), False
+
+
+def _named_letter(letter: str) -> str:
+    found = re.fullmatch(_LATIN_NAME, unicodedata.name(letter, ""))
+    return found[1].lower() if found else "k" if letter == _KRA else ""
