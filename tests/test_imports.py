@@ -9,7 +9,17 @@ from tests.support import COMMAND, ROOT, mail
 # A module may import only those before it. docs/architecture.md shows the same order.
 LAYERS = [
     *("errors", "terminal", "config", "parallel", "mail", "mailboxes", "features", "bayes"),
-    *("store", "classify", "training", "sorting", "api", "estimators", "evaluation", "daemon"),
+    *(
+        "scoring",
+        "store",
+        "classify",
+        "training",
+        "sorting",
+        "api",
+        "estimators",
+        "evaluation",
+        "daemon",
+    ),
     *("recipes", "cli", "__main__", "__init__"),
 ]
 SOURCES = sorted((ROOT / "spamfilter").rglob("*.py"))

@@ -29,7 +29,7 @@ def classify_all(
 
             if whole_model:
                 return judge_all(whole_model)
-            return reader.read(judge_all, [features.tokens for features in batch])
+            return reader.read(judge_all, batch)
 
         whole_model = None
         if len(sources) > 1:

@@ -1,6 +1,4 @@
-"""Split a verdict's log odds into the parts that make it up."""
-
-from __future__ import annotations
+"""Split a verdict's log odds into the parts that make it up, and say what each part means."""
 
 import time
 from collections.abc import Iterable
@@ -10,12 +8,56 @@ from spamfilter.bayes.model import Model
 from spamfilter.bayes.odds import logit
 from spamfilter.features.metadata import NAMES
 from spamfilter.features.tokenizer import FIELDS
-from spamfilter.features.vectorizer import Features
+from spamfilter.features.vectorizer import BODY, Features
+from spamfilter.scoring.likelihood import Assessment, assess
 
 BASELINE, METADATA = "baseline", "metadata"
 MODELS = ("multinomial", "bernoulli", "gaussian")
 _STRONGEST_TOKENS = 15
 _STRONGEST_MEASUREMENTS = 5
+
+MEANINGS = {
+    # The baseline.
+    "prior": "the share of spam expected before a message is read",
+    "calibration": "a correction fitted to the model's recent results",
+    "passage": "a passage of the text was scored, picked because it looks like spam",
+    "doubt": "the model has learned too little mail like this to be sure",
+    # The models.
+    "multinomial": "all known tokens, weighted by what they taught",
+    "bernoulli": "the few tokens that are far more common in one class",
+    "gaussian": "measurements of the message",
+    # The fields.
+    "subject": "the words of the subject",
+    "address": "the sender's and the recipients' addresses",
+    "received": "the servers that relayed the message",
+    "header": "the other header fields, and authentication results",
+    "structure": "header names, MIME types, attachments and hidden text",
+    "pattern": "how the sender's program writes identifiers, dates and addresses",
+    "body": "the words of the text",
+    "pair": "pairs of neighbouring words in the text",
+    "ending": "the last words of the text",
+    "link": "where the links lead",
+    METADATA: "measurements such as size, timing and the share of capitals",
+    # The measurements.
+    "hops": "how many servers relayed the message",
+    "transit-time": "how long it took from the first server to the last",
+    "clock-skew": "how far its Date is from its time of arrival",
+    "dated-ahead": "how far its Date lies after its time of arrival",
+    "recipients": "how many addresses are in To and Cc",
+    "size": "the size of the body, with attachments",
+    "text-length": "the length of the visible text",
+    "link-density": "how many links there are for the length of the text",
+    "image-density": "how many images there are for the length of the text",
+    "hidden-share": "the share of the text that is hidden from the reader",
+    "quoted-share": "the share of lines that quote another message",
+    "subject-capitals": "the share of capital letters in the subject",
+    "capitals": "the share of capital letters in the text",
+    "digits": "the share of digits in the text",
+    "exclamations": "the share of exclamation marks in the text",
+    "non-ascii": "the share of characters outside ASCII in the text",
+    "word-length": "the mean length of a word",
+    "repetition": "the share of words that repeat an earlier one",
+}
 
 
 class Evidence(NamedTuple):
@@ -24,13 +66,34 @@ class Evidence(NamedTuple):
     log_odds: float
     by_model: tuple[float, float, float] = (0.0, 0.0, 0.0)  # In the order of `MODELS`.
 
+    def as_dict(self) -> dict[str, object]:
+        return {"field": self.field, "token": self.token, "log_odds": self.log_odds}
+
+    def describe(self) -> str:
+        """Give the field and the token and, for a measurement, what it measures."""
+        meaning = MEANINGS.get(self.token) if self.field == METADATA else None
+        return f"{self.field:12} {self.token}" + (f" ({meaning})" if meaning else "")
+
 
 def explain(features: Features, model: Model) -> list[Evidence]:
-    """The prior and the calibration's offset, then all else, strongest first."""
-    weights = model.weights(model.votes(features.tokens))
+    """Give the entries of the baseline, then all tokens and measurements, strongest first."""
+    assessment = assess(features, model)
+    found = _scored(features, assessment, model)
+    found.sort(key=lambda item: (-abs(item.log_odds), item.field, item.token))
+    adjustments = {"passage": assessment.discount, "doubt": assessment.doubt}
+    return [
+        Evidence(BASELINE, "prior", logit(model.prior(time.time()))),
+        Evidence(BASELINE, "calibration", model.offset),
+        *(Evidence(BASELINE, name, -amount) for name, amount in adjustments.items() if amount),
+        *found,
+    ]
+
+
+def _scored(features: Features, assessment: Assessment, model: Model) -> list[Evidence]:
+    weights = model.weights(assessment.votes)
     multinomial, bernoulli, gaussian = (model.scale * weight for weight in weights)
     found = []
-    for name, field, tokens in zip(FIELDS, model.fields, features.tokens, strict=True):
+    for name, field, tokens in zip(FIELDS, model.fields, assessment.tokens, strict=True):
         by_voter = [voter.shares(tokens) for voter in field.voters]
         for token, *votes in zip(tokens, *by_voter, strict=True):
             shares = (multinomial * votes[0], bernoulli * votes[1], 0.0)
@@ -39,19 +102,21 @@ def explain(features: Features, model: Model) -> list[Evidence]:
     for name, value, ratio in zip(NAMES, features.measurements, ratios, strict=True):
         if value is not None:
             found.append(Evidence(METADATA, name, gaussian * ratio, (0.0, 0.0, gaussian * ratio)))
-    found.sort(key=lambda item: (-abs(item.log_odds), item.field, item.token))
-    return [
-        Evidence(BASELINE, "prior", logit(model.prior(time.time()))),
-        Evidence(BASELINE, "calibration", model.offset),
-        *found,
-    ]
+    return found
+
+
+def unscored_words(features: Features, evidence: Iterable[Evidence]) -> list[Evidence]:
+    """Give an entry of no weight for each word that lies outside the part of the text scored."""
+    body = FIELDS[BODY]
+    scored = {item.token for item in evidence if item.field == body}
+    return [Evidence(body, word, 0.0) for word in sorted(set(features.words()) - scored)]
 
 
 def strongest(evidence: list[Evidence]) -> list[Evidence]:
-    """The leading tokens and measurements, and one entry for the rest, so the sum still holds."""
-    telling = [item for item in evidence if item.log_odds]
-    kept = [item for item in telling if item.field != METADATA][:_STRONGEST_TOKENS]
-    kept += [item for item in telling if item.field == METADATA][:_STRONGEST_MEASUREMENTS]
+    """Keep the leading tokens and measurements, and sum up the rest in one entry."""
+    weighty = [item for item in evidence if item.log_odds]
+    kept = [item for item in weighty if item.field != METADATA][:_STRONGEST_TOKENS]
+    kept += [item for item in weighty if item.field == METADATA][:_STRONGEST_MEASUREMENTS]
     rest = sum(item.log_odds for item in evidence if item not in kept)
     return [*kept, Evidence("other", f"({len(evidence) - len(kept)} more)", float(rest))]
 

@@ -9,6 +9,7 @@ from spamfilter.bayes.odds import logit, sigmoid
 from spamfilter.config import Settings
 from spamfilter.features.vectorizer import Features, extract
 from spamfilter.mail.raw import RawMessage
+from spamfilter.scoring import likelihood
 from spamfilter.store.reader import Reader
 
 
@@ -41,13 +42,12 @@ class Verdict:
 
 def classify(raw: bytes, reader: Reader, settings: Settings) -> Verdict:
     features = extract(RawMessage(raw))
-    return reader.read(lambda model: judge(features, model, settings), [features.tokens])
+    return reader.read(lambda model: judge(features, model, settings), [features])
 
 
 def judge(features: Features, model: Model, settings: Settings) -> Verdict:
     """Score, calibrate, add the prior, and apply the cut-offs."""
-    score = model.score(features.tokens, features.measurements)
-    log_odds = model.scale * score + model.offset + logit(model.prior(time.time()))
+    log_odds = likelihood.log_ratio(features, model) + logit(model.prior(time.time()))
     if reason := untrained_reason(model):
         return Verdict("unsure", log_odds, reason)
     return Verdict(verdict_at(log_odds, settings), log_odds)

@@ -32,6 +32,7 @@ def command(top: int, as_json: bool, words: tuple[str, ...]) -> None:
     from spamfilter.bayes.model import Model
     from spamfilter.classify import tokens
     from spamfilter.features.tokenizer import FIELDS
+    from spamfilter.features.vectorizer import Features
     from spamfilter.store.reader import Reader
 
     def find(model: Model) -> list[tokens.Entry]:
@@ -42,7 +43,7 @@ def command(top: int, as_json: bool, words: tuple[str, ...]) -> None:
 
     with closing(Reader(options.load_settings().db)) as reader:
         wanted = {token for word in words for token in tokens.spellings(word)}
-        entries = reader.read(find, [[wanted] * len(FIELDS)])
+        entries = reader.read(find, [Features([wanted] * len(FIELDS), ())])
     if not as_json:
         click.echo("    ham    spam  P(word|ham)  P(word|spam)  log ratio  field      token")
     for entry in entries:

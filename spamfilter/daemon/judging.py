@@ -49,9 +49,7 @@ def _judge(
             return verdict, {}
         return verdict, explanation.by_field(explanation.explain(features, model))
 
-    return models.reader_for(request.headers.get("user", "")).read(
-        judge_and_explain, [features.tokens]
-    )
+    return models.reader_for(request.headers.get("user", "")).read(judge_and_explain, [features])
 
 
 def _report_is_due(request: Request, verdict: Verdict) -> bool:

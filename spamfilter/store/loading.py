@@ -8,6 +8,8 @@ from spamfilter.bayes.model import Model, Tokens
 from spamfilter.bayes.params import DEFAULTS, LABELS, Params
 from spamfilter.features.metadata import NAMES
 from spamfilter.features.tokenizer import FIELDS
+from spamfilter.features.vectorizer import Features
+from spamfilter.scoring import likelihood
 
 COUNTS = "ham_weight, spam_weight, ham_messages, spam_messages"
 _BATCH = 32
@@ -35,11 +37,14 @@ class Snapshot:
         pages = connection.execute("PRAGMA page_count").fetchone()[0]
         self._messages_until_whole = pages // _PAGES_PER_MESSAGE
 
-    def fetch(self, tokens: Tokens) -> None:
-        """Give the model the counts of one message's tokens."""
+    def fetch(self, features: Features) -> None:
+        """Give the model the counts that it needs to score or learn one message."""
         self.expect(1)
-        if self.is_whole:
-            return
+        if not self.is_whole:
+            for tokens in likelihood.lookups(features, self.model):
+                self._fetch_tokens(tokens)
+
+    def _fetch_tokens(self, tokens: Tokens) -> None:
         for name, field, fetched, wanted in zip(
             FIELDS, self.model.fields, self._fetched, tokens, strict=True
         ):

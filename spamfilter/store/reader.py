@@ -8,8 +8,9 @@ import time
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from spamfilter.bayes.model import Model, Tokens
+from spamfilter.bayes.model import Model
 from spamfilter.errors import InputError
+from spamfilter.features.vectorizer import Features
 from spamfilter.store import faults
 from spamfilter.store.connection import connect, file_status, stored_format
 from spamfilter.store.loading import Snapshot, empty_model
@@ -33,14 +34,14 @@ class Reader:
         self._opened_as: tuple[str, object] | None = None
         self._version: object = None
 
-    def read(self, use: Callable[[Model], Result], messages: Sequence[Tokens] = ()) -> Result:
-        """Call `use` with one consistent state of the model, able to score the tokens given."""
+    def read(self, use: Callable[[Model], Result], messages: Sequence[Features] = ()) -> Result:
+        """Call `use` with one consistent state of the model, able to score those messages."""
 
         def fetch_and_use(snapshot: Snapshot | None) -> Result:
             if snapshot is None:
                 return use(empty_model())
-            for tokens in messages:
-                snapshot.fetch(tokens)
+            for features in messages:
+                snapshot.fetch(features)
             return use(snapshot.model)
 
         return self._read_patiently(fetch_and_use)

@@ -53,7 +53,7 @@ class Trainer:
         if old and old.label == label:
             return KNOWN
         self._remove(features, old)
-        self._snapshot.fetch(features.tokens)
+        self._snapshot.fetch(features)
         score = self.model.score(features.tokens, features.measurements)
         mix = sum(self._recent) / len(self._recent) if self._recent else 0.5
         class_size, draw = self.model.messages[label], identity[0] / 256
@@ -112,7 +112,7 @@ class Trainer:
 
     def _touch(self, features: Features, record: Record) -> None:
         if record.weight:
-            self._snapshot.fetch(features.tokens)
+            self._snapshot.fetch(features)
             for changed, tokens in zip(self._changed, features.tokens, strict=True):
                 changed.update(tokens)
 

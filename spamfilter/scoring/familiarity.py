@@ -1,0 +1,41 @@
+"""Limit the evidence for spam by how well the model knows such mail.
+
+Calibration is fitted on mail like the training, where to be unlike the ham is to be spam. It
+cannot know about a kind of ham that was never learned, such as a first receipt. So a message may
+count as sure spam only if it resembles the spam that was learned.
+"""
+
+from collections.abc import Sequence
+from math import sqrt
+
+from spamfilter.bayes.field import Votes
+from spamfilter.bayes.model import Model
+from spamfilter.features.tokenizer import FIELDS
+
+# The fields that say who sent a message, through which servers and with what program.
+ORIGIN = tuple(map(FIELDS.index, ("address", "received", "header")))
+
+
+def ceiling(votes: Sequence[Votes], model: Model) -> float:
+    """Give the highest log likelihood ratio that the model's knowledge of a message supports."""
+    params = model.params
+    return (
+        params.ceiling_base
+        + params.resemblance_weight * resemblance(votes, model)
+        - params.unknown_origin_weight * sum(votes[field].unknown_share for field in ORIGIN)
+        - params.imbalance_weight * imbalance(model)
+    )
+
+
+def resemblance(votes: Sequence[Votes], model: Model) -> float:
+    """Give the mean Multinomial vote when unknown tokens weaken a vote instead of abstaining."""
+    return sum(field.diluted for field in votes) / model.voters(votes)
+
+
+def imbalance(model: Model) -> float:
+    """Give the square root of the number of counted spam for each counted ham.
+
+    The higher it is, the more everyday words happen to have been seen in spam alone.
+    """
+    ham, spam = model.counted
+    return sqrt((spam + 1) / (ham + 1))

@@ -1,0 +1,46 @@
+"""Find the passage that looks most like spam in a text that may be padded with harmless prose."""
+
+from collections.abc import Sequence
+
+from spamfilter.bayes.field import Votes
+from spamfilter.bayes.model import Model, Tokens
+from spamfilter.features.vectorizer import BODY, TEXT_FIELDS, Features
+from spamfilter.scoring.familiarity import ORIGIN
+
+
+def is_suspect_without_text(votes: Sequence[Votes]) -> bool:
+    """Say whether the header and the links lean towards spam.
+
+    Any long text has some passage that looks like spam, so one counts only with this support.
+    """
+    if not any(votes[field].tokens for field in ORIGIN):
+        return False
+    others = [vote for field, vote in enumerate(votes) if field not in TEXT_FIELDS]
+    return sum(vote.multinomial + vote.bernoulli for vote in others) > 0
+
+
+def with_all_words(features: Features) -> Tokens:
+    """Give the message's tokens, with every word that is searched in the body field."""
+    tokens = list(features.tokens)
+    tokens[BODY] = {*tokens[BODY], *features.words()}
+    return tokens
+
+
+def with_best_passage(features: Features, model: Model) -> Tokens:
+    """Give the tokens that the message would have if its most spam-like passage were its text."""
+    words = features.words()
+    start, end = strongest_run(model.fields[BODY].log_ratios(words))
+    return features.with_text(words[start:end])
+
+
+def strongest_run(values: Sequence[float]) -> tuple[int, int]:
+    """Give the bounds of the slice that has the largest sum, by Kadane's algorithm."""
+    best, bounds = 0.0, (0, 0)
+    total, start = 0.0, 0
+    for end, value in enumerate(values, 1):
+        total += value
+        if total <= 0:
+            total, start = 0.0, end
+        elif total > best:
+            best, bounds = total, (start, end)
+    return bounds
