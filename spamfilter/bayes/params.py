@@ -62,13 +62,15 @@ class Params(NamedTuple):
     # How far the mix of the moment is taken to explain a label.
     mix_trust: float = 0.85
 
-    # The ceiling on a message's log likelihood ratio. It rises with the message's resemblance to
-    # the learned spam, and falls with the unknown shares of the fields of its origin and with the
-    # imbalance of the counts.
-    ceiling_base: float = 10.0
-    resemblance_weight: float = 85.0
-    unknown_origin_weight: float = 5.0
-    imbalance_weight: float = 4.0
+    # The ceiling on a message's log likelihood ratio starts from this base.
+    ceiling_base: float = 11.7
+    # It rises with the message's resemblance to the learned spam.
+    resemblance_weight: float = 60.0
+    # It falls with the share of unknown tokens in each of the fields of the message's origin,
+    # with the share of spam in the counted messages, and with the root of the spam for each ham.
+    unknown_origin_weight: float = 3.5
+    counted_spam_weight: float = 10.0
+    imbalance_weight: float = 1.0
     # What each unknown token adds to a field's damping, when resemblance is measured.
     unknown_token_damping: float = 3.0
     # Unfamiliar mail may still lean this far towards spam, which is unsure at any usual prior.
@@ -80,7 +82,7 @@ class Params(NamedTuple):
     passage_search_below: float = 6.0
     # A passage is picked for its evidence, so its log likelihood ratio and its ceiling are lowered.
     passage_discount: float = 1.0
-    passage_ceiling_discount: float = 4.0
+    passage_ceiling_discount: float = 3.0
 
     # People keep their ham and delete their spam, so lopsided folders say little about new mail.
     training_prior_bounds: tuple[float, float] = (0.2, 0.8)

@@ -17,13 +17,13 @@ ORIGIN = tuple(map(FIELDS.index, ("address", "received", "header")))
 
 
 def ceiling(votes: Sequence[Votes], model: Model) -> float:
-    """Give the highest log likelihood ratio that the model's knowledge of a message supports."""
+    """Give the highest log likelihood ratio that a trained model can support for a message."""
     params = model.params
     return (
         params.ceiling_base
         + params.resemblance_weight * resemblance(votes, model)
         - params.unknown_origin_weight * sum(votes[field].unknown_share for field in ORIGIN)
-        - params.imbalance_weight * imbalance(model)
+        - lack_of_ham(model)
     )
 
 
@@ -32,10 +32,14 @@ def resemblance(votes: Sequence[Votes], model: Model) -> float:
     return sum(field.diluted for field in votes) / model.voters(votes)
 
 
-def imbalance(model: Model) -> float:
-    """Give the square root of the number of counted spam for each counted ham.
+def lack_of_ham(model: Model) -> float:
+    """Give what the ceiling loses because everyday words may have been seen in spam alone.
 
-    The higher it is, the more everyday words happen to have been seen in spam alone.
+    That happens when few ham were learned, and also when the ham was so much alike that few of
+    its messages had any weight.
     """
-    ham, spam = model.counted
-    return sqrt((spam + 1) / (ham + 1))
+    params = model.params
+    ham, spam = model.messages
+    counted_ham, counted_spam = model.counted
+    counted_share = counted_spam / max(1, counted_ham + counted_spam)
+    return params.counted_spam_weight * counted_share + params.imbalance_weight * sqrt(spam / ham)
