@@ -3,35 +3,39 @@
 from tempfile import TemporaryDirectory
 
 from benchmarks.common import Bogofilter, by_class, heading, log_odds, misranked, row
+from benchmarks.trained_once import BOGOFILTER_CUTOFFS
 from spamfilter.bayes.params import DEFAULTS, Params
 from spamfilter.config import Settings
 from spamfilter.evaluation import charts, measures
 from spamfilter.evaluation.plot import Curve, line_plot
 from spamfilter.evaluation.replay import replay
 
-BOGOFILTER_CUTOFF = 0.99
+
+def with_both_classes(corpora):
+    return [corpus for corpus in corpora if len({one.label for one in corpus.examples}) == 2]
 
 
 def accuracy(corpora, plot_file):
+    """Each cell is ours / bogofilter's."""
     heading(
-        *("corpus", "(1-ROCA)%", "bogofilter", "ham marked spam", "bogofilter"),
-        *("spam not marked", "of these, before the minimum of training", "bogofilter"),
+        *("Corpus", "(1-ROCA)%", "Ham marked spam", "Spam not marked"),
+        "Of ours, once verdicts have begun",
     )
-    for corpus in corpora:
+    for corpus in with_both_classes(corpora):
         examples = corpus.examples
         results = replay(examples, Settings(), [])
         theirs = replay_bogofilter(examples)
         ham, spam = by_class(examples, [result.verdict for result in results])
+        missed = [one for one in spam if one.verdict != "spam"]
         their_ham, their_spam = by_class(examples, theirs)
+        their_cutoff = BOGOFILTER_CUTOFFS[1]
         row(
             corpus.name,
-            f"{misranked(examples, log_odds(results)):.4f}",
-            f"{misranked(examples, theirs):.4f}",
-            sum(one.verdict == "spam" for one in ham),
-            sum(score >= BOGOFILTER_CUTOFF for score in their_ham),
-            sum(one.verdict != "spam" for one in spam),
-            sum(one.reason is not None for one in spam),
-            sum(score < BOGOFILTER_CUTOFF for score in their_spam),
+            f"{misranked(examples, log_odds(results)):.4f} / {misranked(examples, theirs):.4f}",
+            f"{sum(one.verdict == 'spam' for one in ham)}"
+            f" / {sum(score >= their_cutoff for score in their_ham)}",
+            f"{len(missed):,} / {sum(score < their_cutoff for score in their_spam):,}",
+            f"{sum(one.reason is None for one in missed):,}",
         )
         if plot_file and len(examples) == max(len(other.examples) for other in corpora):
             curves = [
@@ -54,12 +58,14 @@ def replay_bogofilter(examples):
 
 def each_model_left_out(corpora):
     """A token model that is left out hands its weight to the other."""
+    corpora = with_both_classes(corpora)
     both = DEFAULTS.multinomial_weight + DEFAULTS.bernoulli_weight
     variants = {
         "all three": DEFAULTS,
         "no Multinomial": Params(multinomial_weight=0, bernoulli_weight=both),
         "no Bernoulli": Params(multinomial_weight=both, bernoulli_weight=0),
         "no Gaussian": Params(gaussian_weight=0),
+        "no doubt": Params(ceiling_base=float("inf"), untrained_doubt=0),
     }
     heading("(1-ROCA)%", *(corpus.name for corpus in corpora))
     for name, params in variants.items():

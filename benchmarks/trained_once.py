@@ -1,25 +1,20 @@
 """Accuracy and calibration with no feedback after training."""
 
 import random
-import re
-from collections import Counter
-from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
 
-from benchmarks.common import Bogofilter, by_class, heading, log_odds, misranked, read, row
+from benchmarks.common import Bogofilter, by_class, heading, log_odds, misranked, row
 from spamfilter.bayes import prior
 from spamfilter.bayes.odds import logit, sigmoid
+from spamfilter.bayes.params import DEFAULTS
 from spamfilter.classify.verdict import verdict_at
 from spamfilter.config import Settings
 from spamfilter.evaluation import measures
 from spamfilter.evaluation.replay import replay, train_then_test
-from spamfilter.mail.message import Message
-from spamfilter.mail.raw import RawMessage
-from spamfilter.mailboxes.files import MessageFile
 
 DRAWS = 5
-PADDING_WORDS = 500
+BOGOFILTER_CUTOFFS = (0.45, 0.99)  # Its defaults.
 
 
 def ours(training, later):
@@ -31,6 +26,26 @@ def theirs(training, later):
         peer = Bogofilter(folder)
         peer.train(training)
         return peer.scores(later)
+
+
+def our_verdicts(training, later, params=DEFAULTS):
+    results = train_then_test(training, later, Settings(), [], params=params)
+    return [result.verdict.verdict for result in results]
+
+
+def their_verdicts(training, later):
+    ham_cutoff, spam_cutoff = BOGOFILTER_CUTOFFS
+    return [
+        "spam" if score >= spam_cutoff else "ham" if score <= ham_cutoff else "unsure"
+        for score in theirs(training, later)
+    ]
+
+
+def trainable(corpora):
+    """Give the corpora whose first half has enough of each class for every scenario."""
+    halves = [corpus.halves()[0] for corpus in corpora]
+    sizes = [min(map(len, by_class(half, half))) for half in halves]
+    return [corpus for corpus, size in zip(corpora, sizes, strict=True) if size >= 75]
 
 
 def sample(examples, count, chance):
@@ -58,6 +73,7 @@ def training_sets(examples):
 
 def scenarios(corpora):
     """Train on the first half, and test on the second."""
+    corpora = trainable(corpora)
     columns = [(training_sets(corpus.halves()[0]), corpus.halves()[1]) for corpus in corpora]
     heading("(1-ROCA)%: ours / bogofilter's", *(corpus.name for corpus in corpora))
     for name in columns[0][0]:
@@ -71,52 +87,10 @@ def scenarios(corpora):
         row(name, *cells)
 
 
-def padded(raw, words, at_start):
-    """The words go into the text that a reader sees, whatever the message's encoding."""
-    raw = RawMessage(raw)
-    message = Message(raw)
-    if len(message.parts) == 1 and "base64" not in message.parts[0].encoding:
-        cut = raw.body_start if at_start else raw.body_end
-        return b"%b%b\n%b" % (
-            raw.data[:cut],
-            (words if at_start else f"\n{words}").encode(),
-            raw.data[cut:],
-        )
-    head = "".join(
-        f"{name}: {value}\n" for name, value in message.fields if "content-" not in name.lower()
-    )
-    body = message.html or message.text
-    body = f"{words}\n{body}" if at_start else f"{body}\n{words}"
-    kind = "html" if message.html else "plain"
-    return f"{head}Content-Type: text/{kind}; charset=utf-8\n\n{body}\n".encode(errors="ignore")
-
-
-def padding(corpora):
-    heading("(1-ROCA)%: ours / bogofilter's", "no padding", "at the end", "at the start")
-    for corpus in corpora:
-        training, later = corpus.halves()
-        later = later[:: max(1, len(later) // 4000)]
-        texts = (Message(RawMessage(read(one))).text.lower() for one in training if not one.label)
-        common = Counter(word for text in texts for word in set(re.findall("[a-z]{3,}", text)))
-        words = sorted(common, key=lambda word: (-common[word], word))[:PADDING_WORDS]
-        cells = []
-        for count, at_start in ((0, False), (PADDING_WORDS, False), (PADDING_WORDS, True)):
-            with TemporaryDirectory() as folder:
-                attacked = []
-                for number, one in enumerate(later):
-                    extra = random.Random(number).sample(words, count if one.label else 0)
-                    path = Path(folder, str(number))
-                    path.write_bytes(padded(read(one), " ".join(extra), at_start))
-                    attacked.append(one._replace(source=MessageFile(str(path))))
-                figures = [misranked(attacked, rank(training, attacked)) for rank in (ours, theirs)]
-            cells.append("{:.3f} / {:.3f}".format(*figures))
-        row(corpus.name, *cells)
-
-
 def calibration(corpora):
     heading("corpus", "learned", "log loss", "scored 0.8 to 0.97: mean, share of spam")
     waves = []
-    for corpus in corpora:
+    for corpus in trainable(corpora):
         examples = corpus.examples
         alternate = examples[::2], examples[1::2]
         scores = ours(*alternate)
@@ -127,10 +101,10 @@ def calibration(corpora):
         }
         for name, (tested, odds) in cases.items():
             pairs = [(sigmoid(value), one.label) for one, value in zip(tested, odds, strict=True)]
-            chances, labels = zip(*(pair for pair in pairs if 0.8 <= pair[0] <= 0.97), strict=True)
+            band = [pair for pair in pairs if 0.8 <= pair[0] <= 0.97]
             loss = measures.log_loss(*by_class(tested, odds))
-            near = f"{mean(chances):.2f}, {mean(labels):.2f} of {len(labels)}"
-            row(corpus.name, name, f"{loss:.3f}", near)
+            means = ", ".join(f"{mean(column):.2f}" for column in zip(*band, strict=True))
+            row(corpus.name, name, f"{loss:.3f}", f"{means} of {len(band)}")
         used = logit(prior.from_training([*map(len, by_class(alternate[0], alternate[0]))]))
         waves.append((corpus.name, *by_class(alternate[1], [value - used for value in scores])))
     print()
@@ -142,7 +116,7 @@ def calibration(corpora):
         missed = [len(spam) - marked(spam, share) for share in (0.3, 0.9)]
         row(
             name,
-            f"{missed[0]} to {missed[1]} of {len(spam)} ({missed[1] / missed[0] - 1:.0%})",
+            f"{missed[0]} to {missed[1]} of {len(spam)}",
             f"{marked(ham, 0.3)} to {marked(ham, 0.9)} of {len(ham)}",
             ", ".join(f"{estimate_error(ham, spam, share):.3f}" for share in (0.1, 0.5, 0.9)),
         )
