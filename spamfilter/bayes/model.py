@@ -14,6 +14,33 @@ class Model:
     """A Multinomial and a Bernoulli model for each field, and one Gaussian model.
 
     It does no I/O. Whoever scores a message first gives each field the counts of its tokens.
+
+    This model has one field and one measurement. It learns two ham and two spam, at full weight:
+
+    >>> model = Model(fields=1, measurements=1)
+    >>> for _ in range(2):
+    ...     model.add([{"lunch", "today"}], [1.0], HAM, weight=100)
+    ...     model.add([{"prize", "today"}], [2.0], SPAM, weight=100)
+
+    The classes are of one size, so each gets half of the smoothing. "today" is in both and says
+    nothing. "prize" has the Multinomial log ratio log(2.175 / 0.175) = 2.520, and the Bernoulli
+    log ratio log(2.3 / 0.3) = 2.037, of which only the 0.337 beyond the threshold counts.
+
+    >>> (votes,) = model.votes([{"prize", "today"}])
+    >>> round(votes.multinomial, 4)  # 2.520 / (2.520 + 20)
+    0.1119
+    >>> round(votes.bernoulli, 4)  # 0.337 / (0.337 + 5)
+    0.0631
+
+    The measurement has the mean 1 in ham and 2 in spam, and the variance 0.05 + 0.7 / 2 in both.
+
+    >>> [round(ratio, 4) for ratio in model.gaussian.log_ratios([2.0])]  # (2 - 1) ** 2 / (2 * 0.4)
+    [1.25]
+
+    The score is (10.5 * 0.1119 + 5.25 * 0.0631) / (1 + 1.5) + 0.25 * 1.25:
+
+    >>> round(model.score([{"prize", "today"}], [2.0]), 3)
+    0.915
     """
 
     def __init__(self, fields: int, measurements: int, params: Params = DEFAULTS) -> None:

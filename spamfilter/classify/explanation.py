@@ -58,6 +58,33 @@ MEANINGS = {
     "word-length": "the mean length of a word",
     "repetition": "the share of words that repeat an earlier one",
 }
+# The tokens that describe a message, by field and by how they start.
+_TOKEN_MEANINGS = {
+    "address": {
+        "reply-to=": "whether Reply-To is on the site of the From address",
+        "return-path=": "whether Return-Path is on the site of the From address",
+        "dkim=": "whether the site of the From address signed the message",
+        "name=": "the sender's name holds an address or a disguise",
+    },
+    "structure": {
+        "charset=": "the character set of a text",
+        "file=": "the ending of an attachment's name",
+        "content=": "what an attachment's first bytes show it to be",
+        "hidden=": "text that is hidden from the reader",
+        "disguise=": "letters that are not what they seem",
+    },
+    "pattern": {
+        "id": "the form of Message-ID, with a and A for letters and 9 for digits",
+        "date=": "the form of Date",
+        "from=": "the form of From",
+        "to=": "the form of To",
+        "zone=": "the sender's time zone",
+    },
+    "link": {
+        "text=": "a link's text names another site than the link leads to",
+        "host=": "a link hides its host behind a user name",
+    },
+}
 
 
 class Evidence(NamedTuple):
@@ -70,8 +97,12 @@ class Evidence(NamedTuple):
         return {"field": self.field, "token": self.token, "log_odds": self.log_odds}
 
     def describe(self) -> str:
-        """Give the field and the token and, for a measurement, what it measures."""
-        meaning = MEANINGS.get(self.token) if self.field == METADATA else None
+        """Give the field and the token, with its meaning unless it is text from the message."""
+        if self.field == METADATA:
+            meaning = MEANINGS[self.token]
+        else:
+            kinds = _TOKEN_MEANINGS.get(self.field, {}).items()
+            meaning = next((text for start, text in kinds if self.token.startswith(start)), "")
         return f"{self.field:12} {self.token}" + (f" ({meaning})" if meaning else "")
 
 
@@ -119,6 +150,10 @@ def strongest(evidence: list[Evidence]) -> list[Evidence]:
     kept += [item for item in weighty if item.field == METADATA][:_STRONGEST_MEASUREMENTS]
     rest = sum(item.log_odds for item in evidence if item not in kept)
     return [*kept, Evidence("other", f"({len(evidence) - len(kept)} more)", float(rest))]
+
+
+def baseline(evidence: Iterable[Evidence]) -> dict[str, float]:
+    return {item.token: item.log_odds for item in evidence if item.field == BASELINE}
 
 
 def by_model(evidence: Iterable[Evidence]) -> dict[str, float]:

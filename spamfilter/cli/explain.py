@@ -5,83 +5,104 @@ from contextlib import closing
 
 import click
 
-from spamfilter.cli import console, options
+from spamfilter import mailboxes
+from spamfilter.classify import explanation
+from spamfilter.classify.explanation import MEANINGS, Evidence
+from spamfilter.classify.verdict import Verdict, judge
+from spamfilter.cli import accounts, console, options
+from spamfilter.config import Settings
 from spamfilter.errors import UsageError
+from spamfilter.features.vectorizer import extract
+from spamfilter.mail.raw import RawMessage
+from spamfilter.store.reader import Reader
 from spamfilter.terminal import printable
 
 _BAR_WIDTH = 20
-_MAX_HEADER = 200
+_MAX_SHOWN = 200  # Characters of the sender and of the subject.
 
 
 @click.command(short_help="Show why a message got its verdict.")
 @click.option(
-    "--all", "everything", is_flag=True, help="List every token, even those that add nothing."
+    "--all", "everything", is_flag=True, help="List every token, even if it adds nothing."
 )
 @options.json_option
 @options.location_options
+@accounts.imap_options
 @click.argument("path", required=False, type=click.Path(readable=False, allow_dash=True))
 def command(everything: bool, as_json: bool, path: str | None) -> int:
     """Show why one message got its verdict, by model, by field and by token.
 
-    The numbers are natural-log odds, which are positive for spam and negative for ham. The
-    baseline plus any one of the three lists adds up to the message's log-odds. A row named "doubt"
-    shows how much was taken off because the model has learned little mail like this one.
+    The numbers are natural-log odds, which are positive for spam and negative for ham. The baseline
+    plus any one of the three lists adds up to the message's log-odds. A row named "doubt" shows how
+    much was taken off because the model has learned little mail like this.
 
     \b
     Examples:
       spamfilter explain < message.eml
       spamfilter explain --json --all message.eml
     """
-    from spamfilter import mailboxes
-    from spamfilter.classify import explanation
-    from spamfilter.classify.verdict import judge
-    from spamfilter.features.vectorizer import extract
-    from spamfilter.mail.headers import decode_words
-    from spamfilter.mail.raw import RawMessage
-    from spamfilter.store.reader import Reader
-
     settings = options.load_settings()
-    folders, problems = console.find_mail([path] if path else [], settings)
+    folders, problems = accounts.find_mail([path] if path else [], settings)
     if problems:
         return console.report_problems(problems)
     sources = [source for folder in folders for source in folder.sources]
     if len(sources) != 1:
         raise UsageError(f"explain takes one message, and {path or 'the input'} has {len(sources)}")
-    raw = RawMessage(mailboxes.read(sources[0]))
+    data = mailboxes.read(sources[0])
+    if as_json:
+        _show_json(sources[0].name, data, settings, everything)
+    else:
+        show(data, settings, everything)
+    return os.EX_OK
+
+
+def show(data: bytes, settings: Settings, everything: bool = False) -> None:
+    """Print the verdict on a message and the reasons for it."""
+    raw = RawMessage(data)
+    verdict, evidence, listed = _explain(raw, settings, everything)
+    name = console.coloured(verdict.verdict, verdict.verdict)
+    reason = f" ({verdict.reason})" if verdict.reason else ""
+    click.echo(f"{name} {verdict.probability:.4f}, log-odds {verdict.log_odds:+.2f}{reason}")
+    for title, text in zip(("From:", "Subject:"), raw.shown(), strict=True):
+        click.echo(f"{title:8} {text[:_MAX_SHOWN]}")
+    parts = _parts(evidence).values()
+    for title, part in zip(("Baseline", "By model", "By field"), parts, strict=True):
+        _section(title, [(f"{key:12} {MEANINGS[key]}", value) for key, value in part.items()])
+    _section("By token", [(item.describe(), item.log_odds) for item in listed])
+
+
+def _show_json(source: str, data: bytes, settings: Settings, everything: bool) -> None:
+    raw = RawMessage(data)
+    verdict, evidence, listed = _explain(raw, settings, everything)
+    sender, subject = raw.shown()
+    message = {"source": source, "sender": sender, "subject": subject, **verdict.as_dict()}
+    baseline = [item for item in evidence if item.field == explanation.BASELINE]
+    items = [item.as_dict() for item in baseline + listed]
+    click.echo(console.to_json({**message, **_parts(evidence), "evidence": items}))
+
+
+def _explain(
+    raw: RawMessage, settings: Settings, everything: bool
+) -> tuple[Verdict, list[Evidence], list[Evidence]]:
+    """Give the verdict, all of the evidence, and the tokens and measurements to list."""
     features = extract(raw)
     with closing(Reader(settings.db)) as reader:
         verdict, evidence = reader.read(
             lambda model: (judge(features, model, settings), explanation.explain(features, model)),
             [features],
         )
-    baseline = [item for item in evidence if item.field == explanation.BASELINE]
-    listed = evidence[len(baseline) :]
+    listed = [item for item in evidence if item.field != explanation.BASELINE]
     if everything:
-        listed += explanation.unscored_words(features, listed)
-    else:
-        listed = explanation.strongest(listed)
-    parts = {
-        "baseline": {item.token: item.log_odds for item in baseline},
+        return verdict, evidence, listed + explanation.unscored_words(features, listed)
+    return verdict, evidence, explanation.strongest(listed)
+
+
+def _parts(evidence: list[Evidence]) -> dict[str, dict[str, float]]:
+    return {
+        "baseline": explanation.baseline(evidence),
         "models": explanation.by_model(evidence),
         "fields": explanation.by_field(evidence),
     }
-    sender = decode_words(next((v for k, v in raw.fields if k.lower() == "from"), ""))
-    if as_json:
-        message = {"source": sources[0].name, "sender": sender, "subject": raw.subject}
-        items = [item.as_dict() for item in baseline + listed]
-        click.echo(console.to_json({**message, **verdict.as_dict(), **parts, "evidence": items}))
-        return os.EX_OK
-
-    name = console.coloured(verdict.verdict, verdict.verdict)
-    reason = f" ({verdict.reason})" if verdict.reason else ""
-    click.echo(f"{name} {verdict.probability:.4f}, log-odds {verdict.log_odds:+.2f}{reason}")
-    click.echo(f"From:    {printable(sender[:_MAX_HEADER])}")
-    click.echo(f"Subject: {printable(raw.subject[:_MAX_HEADER])}")
-    for title, part in zip(("Baseline", "By model", "By field"), parts.values(), strict=True):
-        meaning = explanation.MEANINGS.get
-        _section(title, [(f"{key:12} {meaning(key, '')}", part[key]) for key in part])
-    _section("By token", [(item.describe(), item.log_odds) for item in listed])
-    return os.EX_OK
 
 
 def _section(title: str, rows: list[tuple[str, float]]) -> None:

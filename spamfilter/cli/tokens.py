@@ -1,8 +1,11 @@
+"""The `tokens` command."""
+
 from contextlib import closing
 
 import click
 
 from spamfilter.cli import console, options
+from spamfilter.errors import UsageError
 from spamfilter.terminal import printable
 
 
@@ -13,7 +16,7 @@ from spamfilter.terminal import printable
     default=15,
     show_default=True,
     metavar="N",
-    help="With no words, how many tokens to show for each class.",
+    help="How many tokens to show for each class, if no word is given.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
 @options.location_options
@@ -21,8 +24,8 @@ from spamfilter.terminal import printable
 def command(top: int, as_json: bool, words: tuple[str, ...]) -> None:
     """Show counts and P(word | class) for the words given, or for the strongest in the model.
 
-    Mail that the model already judged right with confidence is not counted. The log ratio is the
-    Multinomial model's: positive for spam, negative for ham.
+    The counts leave out mail that the model had already judged right with confidence when it
+    learned it. The log ratio is that of the Multinomial model, and is positive for spam.
 
     \b
     Examples:
@@ -34,6 +37,11 @@ def command(top: int, as_json: bool, words: tuple[str, ...]) -> None:
     from spamfilter.features.tokenizer import FIELDS
     from spamfilter.features.vectorizer import Features
     from spamfilter.store.reader import Reader
+
+    for word in words:
+        # Python keeps the bytes of an argument that it cannot decode as surrogates.
+        if any("\ud800" <= char <= "\udfff" for char in word):
+            raise UsageError(f"{printable(word)} is not valid text in this terminal's encoding")
 
     def find(model: Model) -> list[tokens.Entry]:
         connection = reader.require_file()

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spamfilter import BernoulliNB, MultinomialNB
-from spamfilter.bayes import bernoulli, multinomial
+from spamfilter.bayes import bernoulli, model, multinomial
 from spamfilter.bayes.field import Field
 from spamfilter.bayes.params import DEFAULTS
 
@@ -32,7 +32,7 @@ def trained(*layers):
     return field
 
 
-@pytest.mark.parametrize("module", [multinomial, bernoulli])
+@pytest.mark.parametrize("module", [multinomial, bernoulli, model])
 def test_the_examples_in_the_docstrings_hold(module):
     failed, attempted = doctest.testmod(module)
     assert attempted > failed == 0
@@ -62,6 +62,21 @@ def test_votes_follow_the_documented_formulas():
     expected = (weighted / (weighted + 20), plain / (plain + 5))
     assert votes(field, {"win", "cash", "unseen"}) == pytest.approx(expected, abs=1e-6)
     assert votes(field, {"lunch"}) == pytest.approx([-vote for vote in expected], abs=1e-6)
+
+
+def test_unknown_tokens_weaken_only_the_diluted_vote():
+    field = trained([({"win"}, 1, 100)] * 9 + [({"lunch"}, 0, 100)] * 9)
+    ratio = log(9.175 / 0.175)
+    cast = field.votes({"win", "new", "newer", "newest"})
+    assert (cast.tokens, cast.unknown_share) == (4, 0.75)
+    assert cast.multinomial == pytest.approx(ratio / (ratio + 20))
+    assert cast.diluted == pytest.approx(ratio / (ratio + 20 + 3 * DEFAULTS.unknown_token_damping))
+
+
+def test_a_forgotten_token_is_unknown_again():
+    field = trained([({"win"}, 1, 100), ({"lunch"}, 0, 70), ({"cash"}, 1, 30)])
+    field.remove({"cash"}, 1, 30)
+    assert field.votes({"cash"}).unknown_share == 1
 
 
 def test_a_token_as_common_in_both_classes_says_little_however_lopsided_the_training():
