@@ -1,17 +1,16 @@
-from __future__ import annotations
+"""The `serve` command."""
 
+import grp
 import os
 import re
-from typing import TYPE_CHECKING
+from contextlib import AbstractContextManager
+from socket import socket
 
 import click
 
 from spamfilter.cli import options
+from spamfilter.config import Settings
 from spamfilter.errors import UsageError
-
-if TYPE_CHECKING:
-    from contextlib import AbstractContextManager
-    from socket import socket
 
 _BYTES = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
 _OWNER_ONLY, _OWNER_AND_GROUP = 0o600, 0o660
@@ -31,8 +30,6 @@ def _mode(text: str) -> int:
 
 
 def _group(text: str) -> int:
-    import grp
-
     try:
         return int(text) if re.fullmatch(r"[0-9]{1,9}", text) else grp.getgrnam(text).gr_gid
     except KeyError:
@@ -62,34 +59,58 @@ def _template(text: str) -> str:
     "--socket",
     "socket_path",
     type=click.Path(readable=False),
-    help="The Unix socket. Default: spamd.sock beside the model.",
+    help="Listen on this Unix socket. Default: spamd.sock beside the model.",
 )
 @click.option(
-    "--socket-mode", type=_mode, metavar="MODE", help="Default: 600, or 660 with --socket-group."
+    "--socket-mode",
+    type=_mode,
+    metavar="MODE",
+    help="The socket's permissions. Default: 600, or 660 with --socket-group.",
 )
 @click.option("--socket-group", type=_group, metavar="GROUP", help="Let this group connect.")
 @click.option(
-    "--listen", type=_address, metavar="[HOST:]PORT", help="Use TCP; on loopback if no HOST."
+    "--listen",
+    type=_address,
+    metavar="[HOST:]PORT",
+    help="Listen on TCP. The default host is 127.0.0.1.",
+)
+@click.option(
+    "--metrics",
+    type=_address,
+    metavar="[HOST:]PORT",
+    help="Serve Prometheus metrics over HTTP. The default host is 127.0.0.1.",
 )
 @click.option("--allow-tell", is_flag=True, help="Let clients train the model.")
 @click.option(
-    "--user-db", type=_template, metavar="TEMPLATE", help="Per-user models: a path with {user}."
+    "--user-db",
+    type=_template,
+    metavar="TEMPLATE",
+    help="Layer each user's personal model over the shared one. Give a path with {user} in it.",
+)
+@click.option(
+    "--create-user-db",
+    is_flag=True,
+    help="Create a personal model when a client first trains it, whatever user it names.",
 )
 @click.option(
     "--workers",
     type=click.IntRange(0, 1024),
     metavar="N",
-    help="Processes; 0 is one for each core. Default: the workers setting.",
+    help="The number of processes, or 0 for one on each core. Default: the workers setting.",
 )
 @click.option(
-    "--max-size", type=_size, default="50M", metavar="SIZE", help="Largest message. Default: 50M."
+    "--max-size",
+    type=_size,
+    default="50M",
+    metavar="SIZE",
+    help="Refuse messages that are larger than this. Default: 50M.",
 )
 @click.option(
     "--timeout",
     type=_seconds,
-    default="30s",
+    default="300s",
     metavar="TIME",
-    help="Time to send a request, and again to take the reply. Default: 30s.",
+    help="How long a client has to send its request, and again to take the reply. Default: 300s.",
 )
 @options.location_options
 def command(
@@ -97,16 +118,19 @@ def command(
     socket_mode: int | None,
     socket_group: int | None,
     listen: tuple[str, int] | None,
+    metrics: tuple[str, int] | None,
     allow_tell: bool,
     user_db: str | None,
+    create_user_db: bool,
     workers: int | None,
     max_size: int,
     timeout: float,
 ) -> None:
     """Answer SpamAssassin's spamd protocol, with the same verdicts as classify.
 
-    Spam has 5.0 points or more. The daemon stays in the foreground, logs to standard error,
-    follows new training, and finishes open requests on SIGTERM.
+    Spam has 5.0 points or more. The daemon stays in the foreground, logs to standard error and
+    follows new training. SIGHUP makes it read its settings again. SIGTERM makes it finish the
+    open requests and exit.
 
     \b
     Examples:
@@ -115,16 +139,20 @@ def command(
       spamfilter serve --socket /run/spamfilter/spamd.sock --socket-group mail
       spamfilter serve --listen 7830 --allow-tell --user-db '/srv/models/{user}.db'
     """
+    # `spamfilter --help` loads every command, and should not wait for asyncio.
     from spamfilter.daemon.listeners import tcp_listener, unix_listener
-    from spamfilter.daemon.service import Service
     from spamfilter.daemon.supervisor import serve
+    from spamfilter.daemon.verbs import Service
 
-    settings = options.load_settings()
-    if workers is not None:
-        settings = settings.replace(workers=workers)
+    def load_settings() -> Settings:
+        settings = options.load_settings()
+        return settings if workers is None else settings.replace(workers=workers)
+
+    if create_user_db and not (user_db and allow_tell):
+        raise UsageError("--create-user-db needs --user-db and --allow-tell")
     sockets: list[AbstractContextManager[socket]] = []
     if socket_path or not listen:
-        path = socket_path or os.path.join(os.path.dirname(settings.db), "spamd.sock")
+        path = socket_path or os.path.join(os.path.dirname(load_settings().db), "spamd.sock")
         if socket_mode is None:
             socket_mode = _OWNER_ONLY if socket_group is None else _OWNER_AND_GROUP
         sockets.append(unix_listener(os.path.abspath(path), socket_mode, socket_group))
@@ -132,4 +160,5 @@ def command(
         raise UsageError("--socket-mode and --socket-group do not guard TCP; add --socket PATH")
     if listen:
         sockets.append(tcp_listener(*listen))
-    serve(Service(settings, user_db, allow_tell, max_size, timeout), sockets)
+    service = Service(allow_tell, user_db, create_user_db, max_size, timeout)
+    serve(service, load_settings, sockets, tcp_listener(*metrics) if metrics else None)

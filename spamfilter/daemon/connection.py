@@ -1,107 +1,100 @@
-"""One client's exchange, over a socket that never blocks."""
+"""One client's connection: its request, its reply and its deadlines."""
 
+import asyncio
 import socket
 import time
-from selectors import EVENT_READ, EVENT_WRITE
+from collections.abc import Callable
+from contextlib import suppress
 
-from spamfilter.daemon.log import log
-from spamfilter.daemon.models import is_user_name
-from spamfilter.daemon.protocol import Refusal, Reply, Request, RequestParser
+from spamfilter.daemon.protocol import Refusal, Reply, Request, RequestParser, Status
+from spamfilter.daemon.verbs import Responder, Service
 
 _RECEIVE_BYTES = 1 << 16
+_HEAD_SECONDS = 30.0  # As in spamd.
 _LINGER_SECONDS = 2.0
+_NO_VERB = "-"
+_LATE = Refusal(Status.EX_TIMEOUT, "the request took too long").reply
 
 
 class Connection:
-    """Goes from receiving, perhaps through learning, to sending, perhaps lingering, and done."""
+    """One client's exchange. `hold` is told how many bytes are buffered for it."""
 
-    def __init__(self, client: socket.socket, max_size: int, timeout: float) -> None:
+    def __init__(
+        self, client: socket.socket, service: Service, hold: Callable[["Connection", int], None]
+    ) -> None:
         client.setblocking(False)
-        self.socket = client
-        self.awaits = EVENT_READ  # 0 while the socket has nothing to do.
-        self.answered = self.done = False
-        self._timeout = timeout
-        self._started = time.monotonic()
-        self.deadline = self._started + timeout
-        self._parser = RequestParser(max_size)
-        self._reply = b""  # Kept until all of it is sent.
-        self._sent = 0
-        self._message_size = 0
+        self._socket = client
+        self._service = service
+        self._hold = hold
+        self._loop = asyncio.get_running_loop()
+        self._task = asyncio.current_task()
+        self._interruption: Reply | None = None
+        self._has_unread_input = True
+        self.request = Request(_NO_VERB, (0, 0), {})  # As much of it as has come.
+        self.started = time.monotonic()
+        head_seconds = min(_HEAD_SECONDS, service.timeout)
+        self._timer = self._loop.call_later(head_seconds, self.interrupt, _LATE)
 
-    @property
-    def held_bytes(self) -> int:
-        return len(self._parser.buffer) + len(self._reply)
-
-    def advance(self) -> Request | None:
-        """Do what the socket is ready for. Gives the request when it has just become whole."""
+    async def exchange(self, responder: Responder) -> Reply | None:
+        """Take a request and send the reply. Gives None if the client said nothing."""
         try:
-            if self._reply:
-                self._send()
-            elif self.answered:
-                self.done = not self.socket.recv(_RECEIVE_BYTES)
-            else:
-                return self._receive()
-        except BlockingIOError:
-            pass
-        except OSError as error:
-            self.done = True
-            if self._reply or (self._has_spoken() and not self.answered):
-                self._log(f"connection lost: {error.strerror}")
+            if not await self._receive():
+                return None
+            reply = await responder.answer(self.request)
         except Refusal as refusal:
-            self.answer(refusal.reply)
-        return None
+            reply = refusal.reply
+        except asyncio.CancelledError:
+            reply = self._interruption or _LATE
+        except OSError as error:
+            has_spoken = self.request.verb != _NO_VERB
+            return Reply(b"", f"connection lost: {error.strerror}") if has_spoken else None
+        try:
+            self._hold(self, len(reply.data))
+            self._set_deadline(time.monotonic() + self._service.timeout)
+            await self._loop.sock_sendall(self._socket, reply.data)
+        except (OSError, asyncio.CancelledError):
+            return reply._replace(outcome=f"{reply.outcome} (the reply was not taken)")
+        return reply
 
-    def answer(self, reply: Reply) -> None:
-        self._log(reply.outcome)
-        self._parser.buffer.clear()
-        self.answered = True
-        self.done = not reply.data
-        if reply.data:
-            self._reply = reply.data
-            self.awaits = EVENT_WRITE
-            self.deadline = time.monotonic() + self._timeout
-            self.advance()
+    async def linger(self) -> None:
+        """Wait a moment for a client that is still sending: a reset could cost it the reply."""
+        if self._has_unread_input and not self._interruption:
+            self._set_deadline(time.monotonic() + _LINGER_SECONDS)
+            with suppress(OSError, asyncio.CancelledError):
+                self._socket.shutdown(socket.SHUT_WR)
+                while await self._loop.sock_recv(self._socket, _RECEIVE_BYTES):
+                    await asyncio.sleep(0)  # A fast sender must not keep the others waiting.
 
-    def abandon(self, refusal: Refusal) -> None:
-        """End now, with the refusal if no other reply has begun."""
-        if not self.answered:
-            self.answer(refusal.reply)
-        elif self._reply:
-            self._log(f"reply not taken: {refusal.reply.outcome}")
-        self.done = True
+    def interrupt(self, reply: Reply) -> None:
+        """End the exchange, with this reply if no other has begun."""
+        self._interruption = reply
+        if self._task:
+            self._task.cancel()
 
-    def _receive(self) -> Request | None:
-        data = self.socket.recv(_RECEIVE_BYTES)
-        if not data and not self._has_spoken():  # A health check.
-            self.done = True
-            return None
-        request = self._parser.feed(data)
-        if request:
-            self._parser.buffer.clear()
-            self._message_size = len(request.message)
-            self.awaits = 0
-        return request
+    def close(self) -> None:
+        self._timer.cancel()
+        self._socket.close()
 
-    def _send(self) -> None:
-        self._sent += self.socket.send(memoryview(self._reply)[self._sent :])
-        if self._sent < len(self._reply):
-            return
-        self._reply = b""
-        self.done = self._message_size > 0
-        if not self.done:
-            # Closing while the client still sends would reset it before it reads the reply.
-            self.socket.shutdown(socket.SHUT_WR)
-            self.awaits = EVENT_READ
-            self.deadline = time.monotonic() + _LINGER_SECONDS
+    async def _receive(self) -> bool:
+        parser = RequestParser(self._service.max_size)
+        data = await self._loop.sock_recv(self._socket, _RECEIVE_BYTES)
+        if not data:  # A health check.
+            return False
+        try:
+            while not (request := parser.feed(data)):
+                if parser.head:
+                    self._set_deadline(self.started + self._service.timeout)
+                self._hold(self, len(parser.buffer))
+                data = await self._loop.sock_recv(self._socket, _RECEIVE_BYTES)
+        finally:
+            self.request = parser.head or self.request
+        self.request = request
+        self._has_unread_input = not request.message
+        self._set_deadline(self.started + self._service.timeout)
+        self._hold(self, 0)  # Messages that wait to be learned have a bound of their own.
+        return True
 
-    def _has_spoken(self) -> bool:
-        return bool(self._parser.head or self._parser.buffer)
-
-    def _log(self, outcome: str) -> None:
-        head = self._parser.head
-        verb, user = (head.verb, head.headers.get("user", "")) if head else ("-", "")
-        milliseconds = (time.monotonic() - self._started) * 1000
-        log(
-            f"{verb} user={user if is_user_name(user) else '-'} bytes={self._message_size}"
-            f" ms={milliseconds:.1f} {outcome}"
-        )
+    def _set_deadline(self, when: float) -> None:
+        if when != self._timer.when():
+            self._timer.cancel()
+            self._timer = self._loop.call_at(when, self.interrupt, _LATE)

@@ -13,6 +13,7 @@ BACKLOG = 1024
 
 @contextmanager
 def unix_listener(path: str, mode: int, group: int | None) -> Iterator[socket.socket]:
+    """Listen at `path`, in place of any stale socket, and remove the socket afterwards."""
     with socket.socket(socket.AF_UNIX) as listener:
         with _explaining(path):
             os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
@@ -33,12 +34,14 @@ def unix_listener(path: str, mode: int, group: int | None) -> Iterator[socket.so
                     os.unlink(path)
 
 
-def tcp_listener(host: str, port: int) -> socket.socket:
+@contextmanager
+def tcp_listener(host: str, port: int) -> Iterator[socket.socket]:
     with _explaining(f"{host}:{port}"):
         family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         listener = socket.create_server(address, family=family, backlog=BACKLOG)
-    listener.setblocking(False)
-    return listener
+    with listener:
+        listener.setblocking(False)
+        yield listener
 
 
 def address_of(listener: socket.socket) -> str:

@@ -1,4 +1,4 @@
-"""Which model judges a user's mail, and which one the user may train."""
+"""Decide which model judges a user's mail, and which one the user may train."""
 
 import os
 import re
@@ -6,13 +6,15 @@ import sys
 from contextlib import suppress
 
 from spamfilter.classify.verdict import untrained_reason
+from spamfilter.config import Settings
 from spamfilter.daemon.protocol import Refusal, Status
 from spamfilter.errors import SpamfilterError
 from spamfilter.store.reader import Reader
 
 MAX_OPEN_MODELS = 32
 # With no slash and no leading dot, a name cannot leave its part of the path.
-_USER_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@+-]{0,127}")
+_USER_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@+'-]{0,127}")
+_ADDRESS_EXTENSION = re.compile(r"\+[^@]*(?=@)")
 _SQLITE_SIDE_FILES = ("-wal", "-shm", "-journal")
 
 
@@ -21,21 +23,23 @@ def is_user_name(name: str) -> bool:
 
 
 class Models:
-    """Opens nothing until it is asked, so an unused one may cross a fork."""
+    """One worker's open models: the shared one, and the personal ones that were last used."""
 
-    def __init__(self, shared_path: str, user_template: str | None) -> None:
-        self._shared = Reader(shared_path)
+    def __init__(self, settings: Settings, user_template: str | None, may_create: bool) -> None:
+        self._settings = settings
         self._template = user_template
+        self._may_create = may_create
+        self.shared_path = settings.db
+        self._shared = Reader(self.shared_path)
         self._readers: dict[str, Reader] = {}  # Least recently used first.
 
-    def warm(self) -> None:
-        """Hold all of the shared model in memory."""
+    def preload(self) -> None:
         with suppress(SpamfilterError):  # Requests will report it.
             self._shared.read_whole(sys.maxsize)
 
     def reader_for(self, user: str) -> Reader:
         """The user's own model, once it has learned enough to give verdicts."""
-        path = self._own_path(user)
+        path = self._personal_path(user, may_be_new=False)
         if path is None:
             return self._shared
         reader = self._readers.pop(path) if path in self._readers else Reader(path)
@@ -44,21 +48,28 @@ class Models:
             self._readers.pop(next(iter(self._readers))).close()
         return self._shared if reader.read(untrained_reason) else reader
 
-    def path_to_train(self, user: str) -> str:
-        """With per-user models, never the shared one, and never a new file."""
+    def settings_to_train(self, user: str) -> Settings:
+        """Give the settings for a user's TELL. With personal models, it never trains the shared."""
         if self._template is None:
-            return self._shared.path
-        path = self._own_path(user)
-        if path is None or os.path.realpath(path) == os.path.realpath(self._shared.path):
+            return self._settings
+        path = self._personal_path(user, self._may_create)
+        if path is None or os.path.realpath(path) == os.path.realpath(self.shared_path):
             raise Refusal(Status.EX_NOUSER, "this user has no model of their own to train")
-        return path
+        return self._settings.replace(db=path)
 
     def close(self) -> None:
         for reader in (self._shared, *self._readers.values()):
             reader.close()
 
-    def _own_path(self, user: str) -> str | None:
+    def _personal_path(self, user: str, may_be_new: bool) -> str | None:
         if self._template is None or not is_user_name(user):
             return None
-        path = self._template.replace("{user}", user)
-        return path if os.path.isfile(path) and not path.endswith(_SQLITE_SIDE_FILES) else None
+        # A mail server passes the recipient as the sender wrote it, such as Ana+news@Example.org.
+        mailbox = _ADDRESS_EXTENSION.sub("", user.lower())
+        for name in (user, user.lower(), mailbox):
+            path = self._template.replace("{user}", name)
+            if path.lower().endswith(_SQLITE_SIDE_FILES):
+                return None
+            if os.path.isfile(path):
+                return path
+        return path if may_be_new else None

@@ -15,11 +15,16 @@ _MAX_STARS = 50
 _REPLACED_FIELDS = rf"{HEADER}|X-Spam-[^\s:]*+"
 
 
+def exact_points(log_odds: float, spam_cutoff: float) -> float:
+    """Give a point for each unit of log odds, with the cut-off for spam at 5.0."""
+    return THRESHOLD + log_odds - logit(spam_cutoff)
+
+
 def points_for(verdict: Verdict, spam_cutoff: float) -> float:
-    """A point for each unit of log odds, in whole tenths, so that no client rounds across 5.0."""
+    """Give the points in whole tenths, so that no client rounds them across 5.0."""
     if verdict.reason:
         return 0.0
-    exact = THRESHOLD + verdict.log_odds - logit(spam_cutoff)
+    exact = exact_points(verdict.log_odds, spam_cutoff)
     low, high = (
         (THRESHOLD, _LIMIT) if verdict.verdict == "spam" else (-_LIMIT, _HIGHEST_BELOW_THRESHOLD)
     )
@@ -31,8 +36,13 @@ def symbol(verdict: Verdict) -> str:
 
 
 def stamped(message: bytes, verdict: Verdict, points: float) -> bytes:
+    """Give the message with our verdict headers in place of any that it came with."""
     is_spam = verdict.verdict == "spam"
-    status = f"score={points:.1f} required={THRESHOLD} tests={symbol(verdict)}"
+    # spamass-milter copies this header but not X-Spamfilter, so it has the probability too.
+    status = (
+        f"score={points:.1f} required={THRESHOLD} tests={symbol(verdict)}"
+        f" probability={verdict.probability:.4f}"
+    )
     fields = [
         (HEADER, header_value(verdict)),
         ("X-Spam-Checker-Version", f"spamfilter {__version__}"),

@@ -3,13 +3,18 @@
 import re
 import zlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
+
+from spamfilter.mail.raw import RawMessage
 
 _BARE_VERBS = ("PING", "SKIP")
 _MESSAGE_VERBS = ("CHECK", "SYMBOLS", "REPORT", "REPORT_IFSPAM", "PROCESS", "HEADERS", "TELL")
 _UNIQUE_HEADERS = ("content-length", "user", "message-class")
 _MAX_HEAD_BYTES = 8192
+_MAX_MESSAGE_ID = 250
 _REQUEST_LINE = re.compile(rb"([A-Z_]+) SPAMC/([0-9]{1,3})\.([0-9]{1,3})\r?\n")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _LENGTH = re.compile(r"[0-9]{1,18}")
@@ -28,25 +33,43 @@ class Status(IntEnum):
     EX_TIMEOUT = 79
 
 
-class Request(NamedTuple):
+@dataclass
+class Request:
     verb: str
     version: tuple[int, int]
     headers: dict[str, str]  # By lower-case name.
     message: bytes = b""
 
+    @property
+    def user(self) -> str:
+        return self.headers.get("user", "")
+
+    @cached_property
+    def parsed(self) -> RawMessage:
+        return RawMessage(self.message)
+
+    def message_id(self) -> str:
+        """Give the Message-ID as one short word, so that it cannot pass for other log fields."""
+        if "message-id" not in self.parsed.keys:
+            return ""
+        _, value = self.parsed.fields[self.parsed.keys.index("message-id")]
+        return "".join(value[:_MAX_MESSAGE_ID].split())
+
 
 class Reply(NamedTuple):
     data: bytes
     outcome: str  # For the log.
+    counted_as: tuple[str, str] | None = None  # A counter of the metrics, and its label's value.
 
 
 class Refusal(Exception):
-    """`reason` goes to the client and the log, so it never quotes the request."""
+    """An error reply. `reason` goes to the client and the log, and `detail` only to the log."""
 
     def __init__(self, status: Status, reason: str, detail: str = "") -> None:
         line = f"{status.name} {reason}"
         outcome = f"{line}: {detail}" if detail else line
-        self.reply = Reply(f"SPAMD/1.1 {status.value} {line}\r\n".encode(), outcome)
+        data = f"SPAMD/1.1 {status.value} {line}\r\n".encode()
+        self.reply = Reply(data, outcome, ("refusals", status.name))
 
 
 PONG = Reply(b"SPAMD/1.5 0 PONG\r\n", "pong")
@@ -66,7 +89,7 @@ class RequestParser:
         self._length: int | None = None
 
     def feed(self, data: bytes) -> Request | None:
-        """Gives the request once it is whole. Empty `data` is the end of the input."""
+        """Add input, and give the request once it is whole. Empty `data` ends the input."""
         self.buffer += data
         if self.head is None:
             self.head = self._take_head()

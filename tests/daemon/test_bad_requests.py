@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spamfilter.daemon.clients import MAX_CONNECTIONS
 from spamfilter.daemon.protocol import Refusal, RequestParser
+from spamfilter.daemon.worker import MAX_CONNECTIONS
 from tests.daemon.daemons import HAM, PATIENCE, SPAM, reply_on, request, spamc, status
 
 CHECK = b"CHECK SPAMC/1.5\r\n"

@@ -10,6 +10,7 @@ import aiospamc
 import pytest
 
 from spamfilter import SpamFilter
+from spamfilter.config import Settings
 from spamfilter.daemon.models import MAX_OPEN_MODELS, Models
 from spamfilter.daemon.protocol import Refusal
 from spamfilter.store.reader import Reader
@@ -17,6 +18,10 @@ from tests.daemon.daemons import HAM, SPAM, reply_on, request, status
 from tests.support import run
 
 AS_SPAM = ("Message-class: spam", "Set: local")
+
+
+def models_for(shared, template, may_create=False):
+    return Models(Settings(db=str(shared)), template, may_create)
 
 
 def learned(db):
@@ -113,18 +118,18 @@ def test_a_user_name_cannot_pick_another_file(tmp_path, template, user):
     (tmp_path / "users" / "ana").mkdir(parents=True)
     for name in ("model.db", "users/model.db", "users/ana/model.db", "users/ana-wal"):
         (tmp_path / name).touch()
-    models = Models(str(tmp_path / "shared.db"), f"{tmp_path}/users/{template}")
+    models = models_for(tmp_path / "shared.db", f"{tmp_path}/users/{template}")
     with pytest.raises(Refusal):
-        models.path_to_train(user)
+        models.settings_to_train(user)
 
 
 def test_a_user_named_like_the_shared_model_cannot_train_it(model, folder):
     with pytest.raises(Refusal):
-        Models(str(model), f"{folder}/{{user}}.db").path_to_train(model.stem)
+        models_for(model, f"{folder}/{{user}}.db").settings_to_train(model.stem)
 
 
 def test_open_models_are_bounded(model, folder):
-    with closing(Models(str(model), f"{folder}/{{user}}.db")) as models:
+    with closing(models_for(model, f"{folder}/{{user}}.db")) as models:
         readers = []
         for user in range(MAX_OPEN_MODELS + 3):
             shutil.copy(model, folder / f"{user}.db")

@@ -1,0 +1,178 @@
+"""Answer a request: give a verdict in the form that its verb asks for, or learn from it."""
+
+import asyncio
+import os
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
+
+from spamfilter.api import SpamFilter
+from spamfilter.bayes.model import Model
+from spamfilter.bayes.params import LABELS
+from spamfilter.classify import explanation
+from spamfilter.classify.delivery import header_value
+from spamfilter.classify.verdict import Verdict, judge
+from spamfilter.config import Settings
+from spamfilter.daemon.models import Models
+from spamfilter.daemon.monitoring import cause
+from spamfilter.daemon.points import THRESHOLD, points_for, stamped, symbol
+from spamfilter.daemon.protocol import PONG, Refusal, Reply, Request, Status, success
+from spamfilter.errors import SpamfilterError, TemporaryError
+from spamfilter.features.vectorizer import extract
+from spamfilter.mail.stamping import header_end
+
+# The cause stays in the log: it can hold a path, and some clients match "yes" anywhere.
+_UNJUDGED = Verdict("unsure", 0.0, "not judged; see the log of spamfilter serve")
+# Exim asks in version 1.2, and cannot parse a report that comes with a length.
+_REPORTS_HAVE_LENGTH_FROM = (1, 3)
+_LEARNING_THREADS = 4
+_MAX_WAITING_TELLS = 64
+_LEAST_BUFFER_BYTES = 64 << 20
+
+Evidence = dict[str, float]  # The log odds from each part of a message.
+
+
+class Service(NamedTuple):
+    """What the command line allows clients to do, and within which limits."""
+
+    allow_tell: bool
+    user_template: str | None
+    create_user_db: bool
+    max_size: int
+    timeout: float
+
+    @property
+    def buffer_bytes(self) -> int:
+        """How much a worker holds for all of its slow clients together."""
+        return max(_LEAST_BUFFER_BYTES, 2 * self.max_size)
+
+
+class Responder:
+    """Gives one worker's replies."""
+
+    def __init__(self, service: Service, settings: Settings) -> None:
+        self._service = service
+        self._settings = settings
+        self.models = Models(settings, service.user_template, service.create_user_db)
+        self._threads = ThreadPoolExecutor(_LEARNING_THREADS)
+        self._waiting: dict[Future[Reply], int] = {}  # The size of each TELL's message.
+
+    async def answer(self, request: Request) -> Reply:
+        if request.verb == "PING":
+            return PONG
+        if request.verb == "SKIP":
+            return Reply(b"", "skipped")
+        if request.verb == "TELL":
+            return await self._tell(request)
+        try:
+            verdict, evidence = self._judge(request)
+            problem = verdict.reason
+        except Exception as error:
+            verdict, evidence, problem = _UNJUDGED, {}, cause(error)
+        points = points_for(verdict, self._settings.spam_cutoff)
+        data = _verdict_reply(request, verdict, points, evidence)
+        outcome = f"{verdict.verdict} {points:.1f}"
+        if problem:
+            return Reply(data, f"{outcome} ({problem})", ("verdicts", "unjudged"))
+        return Reply(data, outcome, ("verdicts", verdict.verdict))
+
+    def _judge(self, request: Request) -> tuple[Verdict, Evidence]:
+        features = extract(request.parsed)
+
+        def judge_and_explain(model: Model) -> tuple[Verdict, Evidence]:
+            verdict = judge(features, model, self._settings)
+            if verdict.reason or not _report_is_due(request, verdict):
+                return verdict, {}
+            return verdict, explanation.by_field(explanation.explain(features, model))
+
+        return self.models.reader_for(request.user).read(judge_and_explain, [features])
+
+    async def _tell(self, request: Request) -> Reply:
+        """Learn in a thread, because a writer may have to wait for the model's lock."""
+        if not self._service.allow_tell:
+            raise Refusal(Status.EX_NOPERM, "learning is off; start with --allow-tell")
+        action = _tell_action(request.headers)
+        settings = self.models.settings_to_train(request.user)
+        self._waiting = {job: size for job, size in self._waiting.items() if not job.done()}
+        held = sum(self._waiting.values()) + len(request.message)
+        if len(self._waiting) >= _MAX_WAITING_TELLS or held > self._service.buffer_bytes:
+            raise Refusal(Status.EX_TEMPFAIL, "too many messages are waiting to be learned")
+        job = self._threads.submit(_learn, request.message, action, settings)
+        self._waiting[job] = len(request.message)
+        return await asyncio.wrap_future(job)
+
+
+def _verdict_reply(request: Request, verdict: Verdict, points: float, evidence: Evidence) -> bytes:
+    body = _body(request, verdict, points, evidence)
+    headers = [f"Spam: {verdict.verdict == 'spam'} ; {points:.1f} / {THRESHOLD}"]
+    if request.verb in ("PROCESS", "HEADERS") or (
+        request.verb != "CHECK" and request.version >= _REPORTS_HAVE_LENGTH_FROM
+    ):
+        headers.insert(0, f"Content-length: {len(body)}")
+    return success(headers, body)
+
+
+def _body(request: Request, verdict: Verdict, points: float, evidence: Evidence) -> bytes:
+    if request.verb == "PROCESS":
+        return stamped(request.message, verdict, points)
+    if request.verb == "HEADERS":
+        return stamped(_header_with_blank_line(request.message), verdict, points)
+    if request.verb == "SYMBOLS":
+        return symbol(verdict).encode()
+    if not _report_is_due(request, verdict):
+        return b""
+    # A report names no tokens: servers copy it into headers and into replies to the sender.
+    lines = [f"{log_odds:+6.1f} {field}\n" for field, log_odds in evidence.items()]
+    return "".join((f"spamfilter: {header_value(verdict)}\n", *lines)).encode()
+
+
+def _report_is_due(request: Request, verdict: Verdict) -> bool:
+    return request.verb == "REPORT" or (
+        request.verb == "REPORT_IFSPAM" and verdict.verdict == "spam"
+    )
+
+
+def _header_with_blank_line(message: bytes) -> bytes:
+    end = message.find(b"\n", header_end(message))
+    return message if end < 0 else message[: end + 1]
+
+
+def _tell_action(headers: dict[str, str]) -> str | None:
+    """Give "spam", "ham" or "forget"; or None if the request is only for a remote database."""
+    if "set" not in headers and "remove" not in headers:
+        raise Refusal(Status.EX_PROTOCOL, "TELL needs a Set or Remove header")
+    learn, forget = (
+        "local" in headers.get(name, "").lower().replace(",", " ").split()
+        for name in ("set", "remove")
+    )
+    if learn and forget:
+        raise Refusal(Status.EX_PROTOCOL, "TELL cannot both set and remove local")
+    if not learn:
+        return "forget" if forget else None
+    label = headers.get("message-class", "").lower()
+    if label not in LABELS:
+        raise Refusal(Status.EX_PROTOCOL, "Message-class must be spam or ham")
+    return label
+
+
+def _learn(message: bytes, action: str | None, settings: Settings) -> Reply:
+    """Change the model. A reply with no `DidSet` or `DidRemove` means that nothing changed."""
+    try:
+        with SpamFilter(settings.db, os.devnull) as model:
+            model.settings = settings
+            if action in LABELS:
+                outcome = model.learn(message, action)
+                if outcome == "known":
+                    return Reply(success([]), f"known as {action}")
+                counted_as = ("corrections", action)
+                return Reply(success(["DidSet: local"]), f"{outcome} as {action}", counted_as)
+            if action == "forget" and model.forget(message):
+                return Reply(success(["DidRemove: local"]), "forgotten", ("corrections", action))
+            return Reply(success([]), "unchanged")
+    except Exception as error:
+        return Refusal(_status(error), "cannot change the model", cause(error)).reply
+
+
+def _status(error: Exception) -> Status:
+    if isinstance(error, TemporaryError):
+        return Status.EX_TEMPFAIL
+    return Status.EX_IOERR if isinstance(error, SpamfilterError) else Status.EX_SOFTWARE
