@@ -37,3 +37,10 @@ class TemporaryError(SpamfilterError):
 
 class ConfigError(SpamfilterError):
     exit_code = os.EX_CONFIG
+
+
+def describe(error: BaseException) -> str:
+    """Give the cause of a fault. Of an unexpected one only the type, as its text may quote mail."""
+    if isinstance(error, SpamfilterError):
+        return str(error)
+    return f"internal error: {type(error).__name__}"

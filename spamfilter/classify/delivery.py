@@ -1,40 +1,66 @@
-"""The mail filter. Whatever goes wrong, the mail goes on."""
-
-from __future__ import annotations
+"""Judge mail that is being delivered. Whatever goes wrong, the mail goes on."""
 
 import os
+from collections.abc import Callable
+from contextlib import closing, suppress
+from typing import Protocol, TypeVar
 
-from spamfilter.errors import SpamfilterError
+from spamfilter.errors import describe
 from spamfilter.mail.stamping import HEADER, stamp
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from spamfilter.classify.verdict import Verdict
+Result = TypeVar("Result")
+
+
+class Judgement(Protocol):
+    """What a header needs of a `Verdict`, whose module is imported only under `judge_safely`."""
+
+    verdict: str
+    reason: str | None
+
+    @property
+    def probability(self) -> float: ...
+
+
+def judge_safely(judge: Callable[[], Result], on_fault: Callable[[str], Result]) -> Result:
+    """Give the result of `judge`, or, if that fails in any way, `on_fault` of the cause."""
+    try:
+        return judge()
+    except Exception as error:
+        return on_fault(describe(error))
 
 
 def run_filter(db: str | None = None, config_file: str | None = None, fault: str = "") -> int:
     """Copy standard input to standard output with a verdict header. Gives the exit status."""
+
+    def value_for(raw: bytes) -> str:
+        if fault:
+            return _unjudged(fault)
+        return judge_safely(lambda: header_value(_classify(raw, db, config_file)), _unjudged)
+
+    return os.EX_OK if pass_on(HEADER, value_for) else os.EX_TEMPFAIL
+
+
+def pass_on(header: str, value_for: Callable[[bytes], str]) -> bool:
+    """Copy standard input to standard output with a header set. Gives False if it could not."""
     try:
         with open(0, "rb", closefd=False) as source:
             raw = source.read()
-        value = unjudged(fault) if fault else _header_for(raw, db, config_file)
+        fields = [(header, value_for(raw))]
         with open(1, "wb", closefd=False) as sink:
-            sink.writelines(stamp(raw, [(HEADER, value)]))
+            sink.writelines(stamp(raw, fields, replacing=header))
     except (OSError, MemoryError) as error:
         cause = str(error) or "out of memory"
-        try:  # noqa: SIM105 (importing `contextlib` would slow every delivery)
+        with suppress(OSError):  # The log may be on the same full disk.
             os.write(2, f"spamfilter: cannot pass the mail on: {cause}\n".encode())
-        except OSError:
-            pass  # The log may be on the same full disk.
-        return os.EX_TEMPFAIL
-    return os.EX_OK
+        return False
+    return True
 
 
-def header_value(verdict: Verdict) -> str:
+def header_value(verdict: Judgement) -> str:
     return _value(verdict.verdict, verdict.probability, verdict.reason)
 
 
-def unjudged(reason: str) -> str:
+def _unjudged(reason: str) -> str:
     return _value("unsure", 0.5, reason)
 
 
@@ -46,20 +72,12 @@ def _value(verdict: str, probability: float, reason: str | None) -> str:
     return f'{value}; reason="{plain}"'
 
 
-def _header_for(raw: bytes, db: str | None, config_file: str | None) -> str:
-    try:
-        # Imported here so that even a broken installation passes mail on.
-        from spamfilter import config
-        from spamfilter.classify.verdict import classify
-        from spamfilter.store.reader import Reader
+def _classify(raw: bytes, db: str | None, config_file: str | None) -> Judgement:
+    # Imported here so that even a broken installation passes mail on.
+    from spamfilter import config
+    from spamfilter.classify.verdict import classify
+    from spamfilter.store.reader import Reader
 
-        settings = config.load(db, config_file)
-        reader = Reader(settings.db)
-        try:
-            return header_value(classify(raw, reader, settings))
-        finally:
-            reader.close()
-    except SpamfilterError as error:
-        return unjudged(str(error))
-    except Exception as error:
-        return unjudged(f"internal error: {type(error).__name__}")
+    settings = config.load(db, config_file)
+    with closing(Reader(settings.db)) as reader:
+        return classify(raw, reader, settings)

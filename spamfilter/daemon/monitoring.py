@@ -25,13 +25,6 @@ _COUNTERS = {
 }
 
 
-def cause(error: BaseException) -> str:
-    """Only the type of an unexpected error, as its text may quote the mail."""
-    if isinstance(error, SpamfilterError):
-        return str(error)
-    return f"internal error: {type(error).__name__}"
-
-
 class Log:
     """Writes lines to standard error. It drops a line rather than wait, so that mail goes on."""
 

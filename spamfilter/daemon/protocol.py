@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from spamfilter.mail.raw import RawMessage
+from spamfilter.mail.stamping import BLANK_LINE
 
 _BARE_VERBS = ("PING", "SKIP")
 _MESSAGE_VERBS = ("CHECK", "SYMBOLS", "REPORT", "REPORT_IFSPAM", "PROCESS", "HEADERS", "TELL")
@@ -16,7 +17,6 @@ _UNIQUE_HEADERS = ("content-length", "user", "message-class")
 _MAX_HEAD_BYTES = 8192
 _MAX_MESSAGE_ID = 250
 _REQUEST_LINE = re.compile(rb"([A-Z_]+) SPAMC/([0-9]{1,3})\.([0-9]{1,3})\r?\n")
-_BLANK_LINE = re.compile(rb"\n\r?\n")
 _LENGTH = re.compile(r"[0-9]{1,18}")
 
 
@@ -120,7 +120,7 @@ class RequestParser:
                 return Request(verb, version, {})
             if verb not in _MESSAGE_VERBS:
                 raise Refusal(Status.EX_PROTOCOL, "unknown verb")
-            if blank := _BLANK_LINE.search(self.buffer, 0, _MAX_HEAD_BYTES):
+            if blank := BLANK_LINE.search(self.buffer, 0, _MAX_HEAD_BYTES):
                 headers = _headers(self.buffer[first.end() : blank.start()].decode("latin-1"))
                 del self.buffer[: blank.end()]
                 return Request(verb, version, headers)

@@ -15,10 +15,10 @@ from typing import NoReturn
 
 from spamfilter.config import Settings
 from spamfilter.daemon.listeners import address_of
-from spamfilter.daemon.monitoring import Log, Metrics, cause, open_metrics
+from spamfilter.daemon.monitoring import Log, Metrics, open_metrics
 from spamfilter.daemon.verbs import Service
 from spamfilter.daemon.worker import STOP_SIGNALS, Worker
-from spamfilter.errors import SpamfilterError, TemporaryError
+from spamfilter.errors import SpamfilterError, TemporaryError, describe
 from spamfilter.parallel import worker_count
 
 _AWAITED_SIGNALS = (*STOP_SIGNALS, signal.SIGHUP, signal.SIGCHLD)
@@ -132,6 +132,6 @@ class _Pool:
             asyncio.run(worker.run())
             status = os.EX_OK
         except Exception as error:
-            self._log.write(f"worker {os.getpid()} failed: {cause(error)}")
+            self._log.write(f"worker {os.getpid()} failed: {describe(error)}")
         finally:
             os._exit(status)

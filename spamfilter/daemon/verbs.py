@@ -9,14 +9,13 @@ from spamfilter.api import SpamFilter
 from spamfilter.bayes.model import Model
 from spamfilter.bayes.params import LABELS
 from spamfilter.classify import explanation
-from spamfilter.classify.delivery import header_value
+from spamfilter.classify.delivery import header_value, judge_safely
 from spamfilter.classify.verdict import Verdict, judge
 from spamfilter.config import Settings
 from spamfilter.daemon.models import Models
-from spamfilter.daemon.monitoring import cause
 from spamfilter.daemon.points import THRESHOLD, points_for, stamped, symbol
 from spamfilter.daemon.protocol import PONG, Refusal, Reply, Request, Status, success
-from spamfilter.errors import SpamfilterError, TemporaryError
+from spamfilter.errors import SpamfilterError, TemporaryError, describe
 from spamfilter.features.vectorizer import extract
 from spamfilter.mail.stamping import header_end
 
@@ -46,6 +45,12 @@ class Service(NamedTuple):
         return max(_LEAST_BUFFER_BYTES, 2 * self.max_size)
 
 
+class _Finding(NamedTuple):
+    verdict: Verdict
+    evidence: Evidence  # Empty unless a report is due.
+    problem: str | None = None  # Why the message could not be judged.
+
+
 class Responder:
     """Gives one worker's replies."""
 
@@ -63,11 +68,9 @@ class Responder:
             return Reply(b"", "skipped")
         if request.verb == "TELL":
             return await self._tell(request)
-        try:
-            verdict, evidence = self._judge(request)
-            problem = verdict.reason
-        except Exception as error:
-            verdict, evidence, problem = _UNJUDGED, {}, cause(error)
+        verdict, evidence, problem = judge_safely(
+            lambda: self._judge(request), lambda cause: _Finding(_UNJUDGED, {}, cause)
+        )
         points = points_for(verdict, self._settings.spam_cutoff)
         data = _verdict_reply(request, verdict, points, evidence)
         outcome = f"{verdict.verdict} {points:.1f}"
@@ -75,14 +78,14 @@ class Responder:
             return Reply(data, f"{outcome} ({problem})", ("verdicts", "unjudged"))
         return Reply(data, outcome, ("verdicts", verdict.verdict))
 
-    def _judge(self, request: Request) -> tuple[Verdict, Evidence]:
+    def _judge(self, request: Request) -> _Finding:
         features = extract(request.parsed)
 
-        def judge_and_explain(model: Model) -> tuple[Verdict, Evidence]:
+        def judge_and_explain(model: Model) -> _Finding:
             verdict = judge(features, model, self._settings)
             if verdict.reason or not _report_is_due(request, verdict):
-                return verdict, {}
-            return verdict, explanation.by_field(explanation.explain(features, model))
+                return _Finding(verdict, {}, verdict.reason)
+            return _Finding(verdict, explanation.by_field(explanation.explain(features, model)))
 
         return self.models.reader_for(request.user).read(judge_and_explain, [features])
 
@@ -169,7 +172,7 @@ def _learn(message: bytes, action: str | None, settings: Settings) -> Reply:
                 return Reply(success(["DidRemove: local"]), "forgotten", ("corrections", action))
             return Reply(success([]), "unchanged")
     except Exception as error:
-        return Refusal(_status(error), "cannot change the model", cause(error)).reply
+        return Refusal(_status(error), "cannot change the model", describe(error)).reply
 
 
 def _status(error: Exception) -> Status:

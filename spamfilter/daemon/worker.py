@@ -14,9 +14,10 @@ from spamfilter.config import Settings
 from spamfilter.daemon.connection import Connection
 from spamfilter.daemon.listeners import BACKLOG
 from spamfilter.daemon.models import is_user_name
-from spamfilter.daemon.monitoring import Log, Metrics, cause
+from spamfilter.daemon.monitoring import Log, Metrics
 from spamfilter.daemon.protocol import Refusal, Reply, Status
 from spamfilter.daemon.verbs import Responder, Service
+from spamfilter.errors import describe
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 MAX_CONNECTIONS = 256
@@ -143,7 +144,7 @@ class Worker:
     def _log_fault(self, _: object, context: dict[str, Any]) -> None:
         """Replace asyncio's own report, which could block and could quote the mail."""
         error = context.get("exception")
-        self._log.write(cause(error) if error else context["message"])
+        self._log.write(describe(error) if error else context["message"])
 
     def _report(self, connection: Connection, reply: Reply) -> None:
         request = connection.request
