@@ -1,12 +1,16 @@
+import asyncio
 import select
+import socket
 import zlib
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spamfilter.daemon.connection import Connection
 from spamfilter.daemon.protocol import Refusal, RequestParser
+from spamfilter.daemon.verbs import Service
 from spamfilter.daemon.worker import MAX_CONNECTIONS
 from tests.daemon.daemons import HAM, PATIENCE, SPAM, reply_on, request, spamc, status
 
@@ -69,6 +73,34 @@ def test_trickling_does_not_put_off_the_timeout(start):
             with suppress(BrokenPipeError):
                 client.send(b"a")
         assert status(client.recv(1000)) == 79
+
+
+def test_only_the_request_headers_must_come_early():
+    """The clock is the event loop's, moved on by hand."""
+
+    async def deadline_after(first_bytes):
+        loop = asyncio.get_running_loop()
+        ours, theirs = socket.socketpair()
+        service = Service(False, None, False, max_size=1000, timeout=300.0)
+        theirs.sendall(first_bytes)
+
+        async def serve():
+            with closing(Connection(ours, service, lambda *_: None)) as connection:
+                await connection.exchange(responder=None)
+
+        task, real_time = asyncio.create_task(serve()), loop.time
+        with theirs:
+            for seconds in range(0, 400, 7):
+                loop.time = lambda seconds=seconds: real_time() + seconds
+                for _ in range(5):
+                    await asyncio.sleep(0)
+                if task.done():
+                    assert status(theirs.recv(100)) == 79
+                    return seconds
+        return None
+
+    assert asyncio.run(deadline_after(CHECK)) in (28, 35)
+    assert asyncio.run(deadline_after(request("CHECK", b"Hello")[:-1])) in (294, 301)
 
 
 def test_the_oldest_of_too_many_connections_gives_way(daemon):

@@ -135,3 +135,27 @@ def test_open_models_are_bounded(model, folder):
             shutil.copy(model, folder / f"{user}.db")
             readers.append(models.reader_for(str(user)))
         assert [bool(reader.connection) for reader in readers].index(True) == 3
+
+
+def test_the_recipient_may_be_written_in_any_case_and_with_an_extension(folder):
+    for name in ("ana@example.org", "Budi", "budi", "o'brien@example.org"):
+        (folder / f"{name}.db").touch()
+    models = models_for(folder / "shared.db", f"{folder}/{{user}}.db")
+    for user, name in (
+        ("Ana+news@Example.ORG", "ana@example.org"),
+        ("O'Brien@example.org", "o'brien@example.org"),
+        ("Budi", "Budi"),
+        ("BUDI", "budi"),
+    ):
+        assert models.settings_to_train(user).db == f"{folder}/{name}.db"
+
+
+def test_only_learning_creates_a_personal_model_and_only_if_asked(start, model, folder):
+    users = folder / "users"
+    daemon = start("--allow-tell", "--create-user-db", "--user-db", users / "{user}" / "model.db")
+    daemon.ask("CHECK", HAM, "User: reader")
+    assert b"DidRemove" not in daemon.ask("TELL", HAM, "Remove: local", "User: forgetful")
+    assert status(daemon.ask("TELL", HAM, *AS_SPAM, "User: ..")) == 67
+    assert b"DidSet" in daemon.ask("TELL", HAM, *AS_SPAM, "User: Ana+news@Example.org")
+    assert os.listdir(users) == ["ana@example.org"]
+    assert (users / "ana@example.org" / "model.db").stat().st_mode & 0o777 == 0o600

@@ -1,3 +1,4 @@
+import math
 import os
 import signal
 import socket
@@ -5,7 +6,7 @@ import stat
 
 import pytest
 
-from tests.daemon.daemons import PATIENCE, SPAM, eventually, reply_on, request, status
+from tests.daemon.daemons import HAM, PATIENCE, SPAM, eventually, reply_on, request, status
 from tests.support import run
 
 
@@ -47,6 +48,8 @@ def test_another_kind_of_file_is_never_replaced(model):
         ("--listen", "99999"),
         ("--listen", "0", "--socket-mode", "600"),
         ("--user-db", "model.db"),
+        ("--create-user-db",),
+        ("--metrics", "everywhere"),
         ("--max-size", "0"),
         ("--timeout", "soon"),
     ],
@@ -74,6 +77,40 @@ def test_sigterm_finishes_open_requests(start):
         client.sendall(whole[100:])
         assert reply_on(client).endswith(SPAM)
     assert daemon.process.wait(PATIENCE) == 0
+
+
+def test_sighup_reloads_the_settings_and_loses_no_request(start, folder):
+    config = folder / "config.toml"
+    config.touch()
+    daemon = start("--config", config)
+    before, whole = daemon.points(SPAM), request("PROCESS", SPAM)
+    (old_worker,) = daemon.workers()
+    slow = daemon.connect(whole[:100])
+    assert daemon.points(SPAM) == before  # So the old worker has accepted the slow client.
+    config.write_text("spam_cutoff = 0.5")
+    for process in (old_worker, daemon.process.pid):  # A terminal signals the whole group.
+        os.kill(process, signal.SIGHUP)
+    eventually(lambda: "reloaded the settings" in daemon.log())
+    assert daemon.points(SPAM) == pytest.approx(before + math.log(49), abs=0.1)
+    slow.sendall(whole[100:])
+    assert reply_on(slow).endswith(SPAM)
+    eventually(lambda: old_worker not in daemon.workers())
+    assert len(daemon.workers()) == 1
+    assert "starting another" not in daemon.log()
+    assert daemon.stop() == 0
+    assert not os.path.exists(daemon.address)
+
+
+def test_bad_settings_affect_neither_verdicts_nor_tell(start, folder):
+    config = folder / "config.toml"
+    config.write_text("spam_cutoff = 0.5")
+    daemon = start("--config", config, "--allow-tell")
+    before = daemon.points(SPAM)
+    config.write_text("spam_cutoff = high")
+    daemon.process.send_signal(signal.SIGHUP)
+    eventually(lambda: f"keeping the old settings: {config}" in daemon.log())
+    assert daemon.points(SPAM) == before
+    assert b"DidSet" in daemon.ask("TELL", HAM, "Message-class: spam", "Set: local")
 
 
 def test_a_dead_worker_is_replaced(start):

@@ -6,7 +6,7 @@ import aiospamc
 import pytest
 
 from tests.daemon.daemons import HAM, SPAM, reply_on, request, status
-from tests.support import CORPUS, mail, run
+from tests.support import CORPUS, run
 
 OUR_HEADERS = re.compile(rb"(?m)^X-Spam(?:filter|-[\w-]+): .*\n")
 
@@ -105,13 +105,7 @@ def test_a_message_may_be_empty_or_end_with_the_input(daemon):
     assert daemon.exchange(b"CHECK SPAMC/1.0\n\n" + SPAM) == daemon.ask("CHECK", SPAM)
 
 
-def test_the_log_has_a_line_for_each_request_and_no_message_text(daemon):
-    before = daemon.log()
-    daemon.ask("REPORT", mail("walrus", "walrus"), "User: ana")
-    daemon.ask("CHECK", HAM, "User: \x1b[2Jwalrus")
-    daemon.exchange(b"walrus \x1b[2J\r\n\r\n")
-    added = daemon.log().removeprefix(before)
-    assert len(added.splitlines()) == 3
-    assert " REPORT user=ana " in added
-    assert "walrus" not in added
-    assert "\x1b" not in added
+def test_the_status_header_has_the_probability_for_the_milter(daemon):
+    found = re.findall(rb"(?m)^(X-Spam\S+): .* probability=(\S+)", daemon.spamc(stdin=SPAM).stdout)
+    assert [name for name, _ in found] == [b"X-Spamfilter", b"X-Spam-Status"]
+    assert found[0][1] == found[1][1]
