@@ -86,7 +86,7 @@ class Field:
             Voter(self.multinomial, params.multinomial_damping),
             Voter(self.bernoulli, params.bernoulli_damping, params.bernoulli_threshold),
         )
-        self._smooth()
+        self.smooth()
 
     def votes(self, tokens: Collection[str]) -> Votes:
         if not tokens:
@@ -147,7 +147,7 @@ class Field:
             raise ValueError("a total cannot be negative")
         for (model, label), total in zip(self._columns(), totals, strict=True):
             model.totals[label] += total
-        self._smooth()
+        self.smooth()
 
     def add_rows(self, rows: Sequence[Row]) -> None:
         """Add the stored counts of some tokens, which `add_totals` has already covered."""
@@ -157,6 +157,13 @@ class Field:
         for (model, label), counts in zip(self._columns(), columns, strict=True):
             model.increase(list(compress(tokens, counts)), label, filter(None, counts))
         self._refresh(tokens)
+
+    def replace(self, totals: Counts, rows: Sequence[Row]) -> None:
+        """Set the totals, and the counts of some tokens, to what another process has stored."""
+        for column, (model, label) in enumerate(self._columns()):
+            model.totals[label] = totals[column]
+            model.counts[label].update({row[0]: row[1:][column] for row in rows})
+        self._refresh([row[0] for row in rows])
 
     def _columns(self) -> list[tuple[TokenModel, int]]:
         models = (self.multinomial, self.bernoulli)
@@ -170,7 +177,7 @@ class Field:
             for now, then in zip(self._sizes(), self._smoothed_for, strict=True)
         )
         if drift > self._params.max_drift:
-            self._smooth()
+            self.smooth()
 
     def _sizes(self) -> tuple[tuple[int, int], tuple[int, int]]:
         """Give the classes' sizes in each model, with one imagined token or message in each."""
@@ -180,7 +187,7 @@ class Field:
             (ham_messages + 1, spam_messages + 1),
         )
 
-    def _smooth(self) -> None:
+    def smooth(self) -> None:
         """Share each model's alpha between the classes in proportion to their sizes.
 
         An unseen token is then as likely in one class as in the other, however lopsided the

@@ -121,3 +121,11 @@ def test_a_field_needs_only_the_counts_of_the_tokens_that_it_scores(taught, mess
 @given(lessons, lessons, tokens)
 def test_two_layers_add_up_to_the_model_of_all_their_mail(shared, personal, message):
     assert trained(shared, personal).votes(message) == trained(shared + personal).votes(message)
+
+
+@given(lessons, lessons, tokens)
+def test_replacing_all_counts_gives_the_other_model(old, new, message):
+    field, expected = trained(old), trained(new)
+    field.replace(expected.totals, list(expected.rows(TOKENS)))
+    field.smooth()
+    assert field.votes(message) == expected.votes(message)
