@@ -30,7 +30,9 @@ def connect(path: str, options: str, timeout: float) -> sqlite3.Connection:
     """Transactions are explicit on the connection that this gives."""
     quoted = os.fsencode(path).replace(b"%", b"%25").replace(b"?", b"%3f").replace(b"#", b"%23")
     uri = MEMORY if path == MEMORY else f"file://{os.fsdecode(quoted)}?{options}"
-    return sqlite3.connect(uri, timeout, isolation_level=None, check_same_thread=False, uri=True)
+    return sqlite3.connect(
+        uri, timeout=timeout, isolation_level=None, check_same_thread=False, uri=True
+    )
 
 
 def stored_format(connection: sqlite3.Connection, path: str) -> int:
