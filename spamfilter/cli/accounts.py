@@ -13,6 +13,7 @@ from spamfilter.cli.options import Command
 from spamfilter.config import Settings
 from spamfilter.errors import UsageError
 from spamfilter.mailboxes import Folder, FolderNames
+from spamfilter.mailboxes.imap.login import Login, parse_url
 
 NEWEST = 5000
 _IMAP_OPTIONS = {
@@ -36,6 +37,11 @@ class Mailbox(NamedTuple):
     ca_file: str = ""
     junk_folder: str = ""
     unsure_folder: str = ""
+
+    def login(self) -> Login:
+        return Login(
+            parse_url(self.mailbox), self.password_command, self.token_command, self.ca_file
+        )
 
 
 def imap_options(command: Command) -> Command:
@@ -100,8 +106,6 @@ def resolve(argument: str, settings: Settings) -> Mailbox:
 
 def _account_at(url: str, settings: Settings) -> dict[str, str]:
     """Find the settings of the named account that a URL lies in, if there is one."""
-    from spamfilter.mailboxes.imap.login import parse_url
-
     wanted = parse_url(url).account
     for values in config.accounts(settings).values():
         if is_url(values["mailbox"]) and parse_url(values["mailbox"]).account == wanted:
@@ -135,14 +139,14 @@ def find_mail(
     for argument, mailbox in remote.items():
         from spamfilter.mailboxes.imap.connection import Connection
         from spamfilter.mailboxes.imap.listing import scan_url
-        from spamfilter.mailboxes.imap.login import Login, parse_url
 
-        url, limit = parse_url(mailbox.mailbox), newest(None if everything else NEWEST)
-        login = Login(url, mailbox.password_command, mailbox.token_command, mailbox.ca_file)
-        connection = Connection(login)
+        limit = newest(None if everything else NEWEST)
+        connection = Connection(mailbox.login())
         click.get_current_context().call_on_close(connection.close)
         scan = scan_url(connection, folder_names(settings), limit, known_keys)
-        folders += [one._replace(name=argument) if url.folder else one for one in scan.folders]
+        folders += [
+            one._replace(name=argument) if connection.url.folder else one for one in scan.folders
+        ]
         problems += scan.problems
         for note in scan.notes:
             console.complain(note)

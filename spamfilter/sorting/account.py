@@ -53,6 +53,13 @@ class Account(ABC):
     def wait(self, seconds: float) -> bool:
         """Return True as soon as the inbox differs from the last scan, or False after the time."""
 
+    @abstractmethod
+    def folder_name(self, key: str) -> str:
+        """Return the name by which the user knows a folder."""
+
+    def ask_for_secret(self) -> None:  # noqa: B027
+        """Ask for any password now, while nothing else is using the terminal."""
+
     def close(self) -> None:  # noqa: B027
         """Drop any connection. The account makes a new one when it is next used."""
 

@@ -47,6 +47,9 @@ class ImapAccount(Account):
             self._open_connection = Connection(self._login)
         return self._open_connection
 
+    def ask_for_secret(self) -> None:
+        self._login.ask_if_needed()
+
     def close(self) -> None:
         if self._open_connection:
             self._open_connection.close()
@@ -55,7 +58,7 @@ class ImapAccount(Account):
     def _key(self, name: str) -> str:
         return f"{self._login.url.account_key}/{name}"
 
-    def _name(self, key: str) -> str:
+    def folder_name(self, key: str) -> str:
         return key.removeprefix(self._key(""))
 
     def _scan(self, known_keys: Callable[[str], Collection[int]]) -> Scan:
@@ -130,7 +133,7 @@ class ImapAccount(Account):
         return True
 
     def bookmarks(self, sources: Sequence[Source], destination: str) -> list[str]:
-        target = self._connection.open(self._name(destination))
+        target = self._connection.open(self.folder_name(destination))
         return [
             json.dumps([one.folder.state.validity, one.uid, target.validity, target.next_uid])
             for one in cast(Sequence[ImapMessage], sources)
@@ -138,7 +141,11 @@ class ImapAccount(Account):
 
     def move(self, sources: Sequence[Source], destination: str, may_move: MayMove) -> list[Source]:
         messages = cast(Sequence[ImapMessage], sources)
-        connection, folder, target = self._connection, messages[0].folder, self._name(destination)
+        connection, folder, target = (
+            self._connection,
+            messages[0].folder,
+            self.folder_name(destination),
+        )
         state = connection.reopen(folder.name, folder.state.validity, writable=True)
         has_move = connection.client.has_capability("MOVE")
         if not has_move and not state.can_delete:
@@ -178,8 +185,8 @@ class ImapAccount(Account):
         validity, _, target_validity, next_uid = json.loads(moves[0].bookmark)
         by_uid = {json.loads(move.bookmark)[1]: move for move in moves}
         try:
-            origin = ImapFolder(self._connection, self._name(moves[0].origin))
-            target = ImapFolder(self._connection, self._name(moves[0].destination))
+            origin = ImapFolder(self._connection, self.folder_name(moves[0].origin))
+            target = ImapFolder(self._connection, self.folder_name(moves[0].destination))
         except Refused:
             return []  # One of the folders has gone.
         if origin.state.validity != validity:

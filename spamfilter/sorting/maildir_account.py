@@ -12,6 +12,7 @@ from spamfilter.mailboxes import FolderNames, Scan, Source
 from spamfilter.mailboxes.maildir import (
     MESSAGE_FOLDERS,
     Maildir,
+    MaildirFile,
     find_renamed,
     is_discarded,
     is_maildir,
@@ -34,12 +35,12 @@ def accounts_at(path: str, names: FolderNames, junk: str, unsure: str) -> list["
         raise InputError(f"there is no inbox in {path}; name a Maildir, or a folder that holds one")
     path = os.path.abspath(path)
     return [
-        MaildirAccount(one, _roots(path, one.inbox, len(found) == 1), names, junk, unsure)
+        MaildirAccount(one, account_roots(path, one.inbox, len(found) == 1), names, junk, unsure)
         for one in found
     ]
 
 
-def _roots(path: str, inbox: str, is_only_account: bool) -> list[str]:
+def account_roots(path: str, inbox: str, is_only_account: bool) -> list[str]:
     """Return the directories under which the folders of an inbox's account lie."""
     if path != inbox and is_only_account:
         return [path]
@@ -58,7 +59,28 @@ def _has_siblings(inbox: str) -> bool:
     return mailboxes.role_of(os.path.basename(inbox)) == "inbox"
 
 
+def folder_places(inbox: str, name: str) -> list[str]:
+    """Return where an account's folder of this name may lie. A new one belongs in the first."""
+    from imapclient.imap_utf7 import encode
+
+    flat = "." + name.removeprefix(".").replace("/", ".")
+    beside = [os.path.join(os.path.dirname(inbox), name)] if _has_siblings(inbox) else []
+    return beside + [os.path.join(inbox, one) for one in (encode(flat).decode(), flat, name)]
+
+
+def require_synced(inbox: str, path: str) -> None:
+    """Refuse a folder that mbsync does not cover. To mbsync, a move there is a deletion."""
+    mark = next((one for one in _MBSYNC_FILES if os.path.exists(f"{inbox}/{one}")), None)
+    if mark and not os.path.exists(f"{path}/{mark}"):
+        raise InputError(
+            f"mbsync syncs {inbox} but not {path}, so mail moved there would be deleted"
+            " from the server; sync that folder first, or name another"
+        )
+
+
 class MaildirAccount(Account):
+    """An account whose folders are Maildirs. A folder's key is its real path."""
+
     def __init__(
         self, found: mailboxes.Account, roots: list[str], names: FolderNames, junk: str, unsure: str
     ) -> None:
@@ -77,22 +99,17 @@ class MaildirAccount(Account):
         self.unsure = unsure_path and os.path.realpath(unsure_path)
         self._paths = roots
         for path in filter(None, (junk_path, unsure_path)):
-            self._require_synced(path)
+            require_synced(self.name, path)
             if not any(f"{path}/".startswith(f"{root}/") for root in roots):
                 self._paths = [*self._paths, path]
 
     def _find_folder(self, name: str) -> str:
         """Find a folder by its name in the account, or by its path. None is ever created."""
-        from imapclient.imap_utf7 import encode
-
-        inbox, flat = self.name, "." + name.removeprefix(".").replace("/", ".")
-        places = [os.path.join(os.path.dirname(inbox), name)] if _has_siblings(inbox) else []
-        places += [os.path.join(inbox, one) for one in (flat, encode(flat).decode(), name)]
-        for place in (*places, os.path.expanduser(name)):
+        for place in (*folder_places(self.name, name), os.path.expanduser(name)):
             if is_maildir(place):
                 return os.path.abspath(place)
         raise InputError(
-            f"there is no folder {name} for {inbox}; make it in your mail program, and sync it"
+            f"there is no folder {name} for {self.name}; make it in your mail program, and sync it"
         )
 
     def _with_role(self, path: str) -> tuple[str, str]:
@@ -100,14 +117,9 @@ class MaildirAccount(Account):
             return path, "inbox"
         return path, mailboxes.role_of(os.path.basename(path), self._names)
 
-    def _require_synced(self, path: str) -> None:
-        """To mbsync, mail moved to a folder that it does not cover is mail to delete."""
-        mark = next((one for one in _MBSYNC_FILES if os.path.exists(f"{self.name}/{one}")), None)
-        if mark and not os.path.exists(f"{path}/{mark}"):
-            raise InputError(
-                f"mbsync syncs {self.name} but not {path}, so mail moved there would be deleted"
-                " from the server; sync that folder first, or name another"
-            )
+    def folder_name(self, key: str) -> str:
+        name = os.path.basename(key).removeprefix(".")
+        return "INBOX" if key == self.inbox else name
 
     def _scan(self, known_keys: Callable[[str], Collection[int]]) -> Scan:
         self._scanned_at = self._inbox_times()
@@ -129,6 +141,8 @@ class MaildirAccount(Account):
         return [json.dumps(os.path.abspath(source.name)) for source in sources]
 
     def move(self, sources: Sequence[Source], destination: str, may_move: MayMove) -> list[Source]:
+        if not isinstance(sources[0], MaildirFile):
+            return []  # An account's tree may also hold mboxes.
         origin = Maildir(os.path.dirname(os.path.dirname(sources[0].name)), [])
         target = Maildir(destination, [])
         return [source for source in sources if _move_file(source.name, origin, target, may_move)]

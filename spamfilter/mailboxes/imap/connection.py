@@ -93,7 +93,7 @@ class Connection:
                 else "check the user name and the password; some providers want an app password"
             )
             raise LoginRefused(
-                f"{self.url.account} refused the login ({answer}); {advice}"
+                f"{self.url.account} refused the login ({answer}); {advice}", is_token
             ) from None
 
     @contextmanager

@@ -1,9 +1,7 @@
 """What it takes to reach an account: its URL, and a secret that is never stored."""
 
-import getpass
 import os
 import re
-import subprocess
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -22,6 +20,10 @@ class LoginRefused(SpamfilterError):
     """The server does not accept the user name and secret."""
 
     exit_code = os.EX_NOPERM
+
+    def __init__(self, message: str, was_token: bool) -> None:
+        super().__init__(message)
+        self.was_token = was_token
 
 
 class Url(NamedTuple):
@@ -88,7 +90,13 @@ class Login:
             self._password = _output_of(self._command, "password") if self._command else self._ask()
         return self._password
 
+    def ask_if_needed(self) -> None:
+        if not self._command:
+            self.secret()
+
     def _ask(self) -> str:
+        import getpass
+
         if not os.isatty(0):
             raise UsageError(
                 f"{self.url.account} needs a password, and there is no terminal to ask on;"
@@ -102,6 +110,8 @@ class Login:
 
 def _output_of(command: str, what: str) -> str:
     """Run a shell command for its first line. No error repeats it, since it may hold the secret."""
+    import subprocess  # Every command imports this module, and most never get here.
+
     done = subprocess.run(command, shell=True, stdout=subprocess.PIPE, check=False)
     if done.returncode:
         raise ConfigError(f"the {what} command failed with status {done.returncode}")
