@@ -10,11 +10,10 @@ from spamfilter import config as configuration
 from spamfilter.bayes.params import LABELS
 from spamfilter.classify.verdict import Verdict, classify
 from spamfilter.features.vectorizer import extract
-from spamfilter.mail.conversion import as_bytes
-from spamfilter.mail.raw import RawMessage
+from spamfilter.mail.raw import RawMessage, as_bytes
 from spamfilter.store.opening import open_existing, open_writer
 from spamfilter.store.reader import Reader
-from spamfilter.training.trainer import KNOWN, Trainer
+from spamfilter.training.trainer import KNOWN, SKIPPED, Trainer
 
 Path = str | os.PathLike[str]
 
@@ -41,8 +40,8 @@ class SpamFilter:
         raw = RawMessage(as_bytes(message))
         with open_writer(self.settings.db) as writer:
             trainer = Trainer(writer, self.settings.max_tokens)
-            outcome = trainer.learn(raw.identity(), extract(raw), LABELS.index(label))
-            return outcome if trainer.commit() else KNOWN
+            outcome = trainer.tell(raw, LABELS.index(label))
+            return outcome if trainer.commit() or outcome == SKIPPED else KNOWN
 
     def forget(self, message: bytes | str) -> bool:
         """Take back what the message added. Gives False if it was never learned."""

@@ -74,8 +74,9 @@ def test_open_filter_follows_training_rebuilding_and_removal(model, db, tmp_path
     assert model.classify(SPAM).verdict == "unsure"
     run("train", mail, "--db", db)
     assert model.classify(SPAM).verdict == "spam"
-    run("train", "--fresh", maildir(tmp_path / "few" / "Maildir", 2), "--db", db)
-    assert "2 ham and 2 spam" in model.classify(SPAM).reason
+    before = model.classify(SPAM).log_odds
+    run("train", "--fresh", maildir(tmp_path / "few" / "Maildir", 10), "--db", db)
+    assert model.classify(SPAM).log_odds < before
     for path in tmp_path.glob("model.db*"):
         os.remove(path)
     assert "no model yet" in model.classify(SPAM).reason

@@ -84,6 +84,24 @@ class Params(NamedTuple):
     passage_discount: float = 1.0
     passage_ceiling_discount: float = 3.0
 
+    # The filter learns from its own verdict where the log likelihood ratio is beyond these.
+    sure_ham: float = -5.8
+    sure_spam: float = 3.0
+    # With less ham than this it is sure of nothing, and learns mail that is merely likely ham.
+    thin_class: int = 100
+    # It does the same in a first training while at most this share of an inbox looks like spam.
+    clean_share: float = 0.05
+    # A first training puts a message off if it scores so far against its label, and holds it back
+    # if it scores as far as `contradiction` when all else is learned.
+    suspicion: float = 2.0
+    contradiction: float = 2.5
+    # Only a model with this many messages of each class contradicts a label.
+    contradicting_class: int = 30
+    # Messages of this weight or more are scored again at the end, each without its own counts.
+    suspect_weight: float = 0.3
+    # A folder of unknown name is left out if the median log likelihood ratio of its mail is this.
+    spam_like_folder: float = 2.0
+
     # People keep their ham and delete their spam, so lopsided folders say little about new mail.
     training_prior_bounds: tuple[float, float] = (0.2, 0.8)
     estimated_prior_bounds: tuple[float, float] = (0.05, 0.95)

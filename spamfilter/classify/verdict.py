@@ -1,52 +1,96 @@
-"""A message and a model give a verdict."""
-
-from __future__ import annotations
+"""Give a verdict on a message."""
 
 import time
+from functools import partial
 
 from spamfilter.bayes.model import Model
 from spamfilter.bayes.odds import logit, sigmoid
+from spamfilter.classify import senders
 from spamfilter.config import Settings
+from spamfilter.features.tokenizer import has_gtube
 from spamfilter.features.vectorizer import Features, extract
 from spamfilter.mail.raw import RawMessage
 from spamfilter.scoring import likelihood
+from spamfilter.store import contacts
 from spamfilter.store.reader import Reader
+
+GTUBE_LOG_ODDS = 100.0
+_GTUBE = "it holds the GTUBE test string"
 
 
 class Verdict:
-    """`verdict` is "spam", "ham" or "unsure". `reason` is set if the mail could not be judged."""
+    """What the filter says of a message: `verdict` is "spam", "ham" or "unsure".
 
-    __slots__ = ("log_odds", "reason", "verdict")
+    `reason` is set if the message could not be judged, and `rule` if a rule overruled the models.
+    """
 
-    def __init__(self, verdict: str, log_odds: float, reason: str | None = None) -> None:
+    __slots__ = ("log_odds", "reason", "rule", "verdict")
+
+    def __init__(
+        self, verdict: str, log_odds: float, reason: str | None = None, rule: str | None = None
+    ) -> None:
         self.verdict = verdict
         self.log_odds = log_odds
         self.reason = reason
+        self.rule = rule
 
     @property
     def probability(self) -> float:
-        """That the message is spam."""
+        """The probability that the message is spam."""
         return sigmoid(self.log_odds)
 
+    def log_ratio(self, model: Model) -> float:
+        """Return the log odds less those of the model's prior."""
+        return self.log_odds - logit(model.prior(time.time()))
+
     def as_dict(self) -> dict[str, object]:
-        known = {
+        notes = {"reason": self.reason, "rule": self.rule}
+        return {
             "verdict": self.verdict,
             "probability": self.probability,
             "log_odds": self.log_odds,
+            **{name: note for name, note in notes.items() if note},
         }
-        return {**known, "reason": self.reason} if self.reason else known
 
     def __repr__(self) -> str:
         return f"Verdict({self.verdict!r}, probability={self.probability:.4f})"
 
 
-def classify(raw: bytes, reader: Reader, settings: Settings) -> Verdict:
-    features = extract(RawMessage(raw))
-    return reader.read(lambda model: judge(features, model, settings), [features])
+def classify(data: bytes, reader: Reader, settings: Settings) -> Verdict:
+    raw = RawMessage(data)
+    features = extract(raw)
+    return reader.read(
+        lambda model: judge_message(raw, features, model, settings, contacts_of(reader)), [features]
+    )
+
+
+def contacts_of(reader: Reader) -> senders.Contacts:
+    """Return the model's contacts, for use inside `Reader.read`."""
+    return partial(contacts.find, reader.connection)
+
+
+def judge_message(
+    raw: RawMessage, features: Features, model: Model, settings: Settings, known: senders.Contacts
+) -> Verdict:
+    """Judge a message, and keep it out of Junk if it comes from someone whom the user trusts.
+
+    The probability is lowered along with the verdict, so that the two always agree.
+    """
+    verdict = judge(features, model, settings)
+    if verdict.verdict == "ham" or verdict.rule or verdict.reason:
+        return verdict
+    if settings.allow_senders and senders.is_allowed(raw, settings, known):
+        return Verdict("ham", logit(settings.ham_cutoff / 2), rule=senders.ALLOWED)
+    if verdict.verdict == "spam" and (rule := senders.reason_to_trust(raw, known)):
+        log_odds = min(0.0, logit(settings.spam_cutoff) - 1)
+        return Verdict(verdict_at(log_odds, settings), log_odds, rule=rule)
+    return verdict
 
 
 def judge(features: Features, model: Model, settings: Settings) -> Verdict:
-    """Score, calibrate, add the prior, and apply the cut-offs."""
+    """Score the features, add the prior, and apply the cut-offs."""
+    if has_gtube(features.tokens):
+        return Verdict("spam", GTUBE_LOG_ODDS, rule=_GTUBE)
     log_odds = likelihood.log_ratio(features, model) + logit(model.prior(time.time()))
     if reason := untrained_reason(model):
         return Verdict("unsure", log_odds, reason)
@@ -61,7 +105,7 @@ def verdict_at(log_odds: float, settings: Settings) -> str:
 
 
 def untrained_reason(model: Model) -> str | None:
-    """Why the model cannot give verdicts yet, if it cannot."""
+    """Return why the model cannot give verdicts yet, if it cannot."""
     if model.is_trained:
         return None
     ham, spam = model.messages

@@ -15,7 +15,6 @@ from spamfilter.classify.bulk import classify_all
 from spamfilter.classify.verdict import untrained_reason, verdict_at
 from spamfilter.config import Settings
 from spamfilter.errors import DataError
-from spamfilter.mail.arrival import arrival_time
 from spamfilter.mail.raw import RawMessage
 from spamfilter.mailboxes import Folder, Source
 from spamfilter.mailboxes.analysis import analyse_all
@@ -53,7 +52,7 @@ def _arrived_after(
     start: float, sources: list[Source], workers: int, problems: list[str]
 ) -> list[Source]:
     def is_recent(messages: list[RawMessage]) -> list[bool]:
-        return [(arrival_time(raw) or start) >= start for raw in messages]
+        return [(raw.arrival_time() or start) >= start for raw in messages]
 
     # A file is no older than the mail in it, so most need not be opened.
     sources = [source for source in sources if source.time() >= start]

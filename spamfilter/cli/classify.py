@@ -2,7 +2,7 @@ import os
 
 import click
 
-from spamfilter.cli import console, options
+from spamfilter.cli import accounts, console, options
 from spamfilter.errors import InputError
 from spamfilter.terminal import printable
 
@@ -18,6 +18,7 @@ _EXIT_CODES = {"spam": 0, "unsure": 2, "ham": 1}
     help="Exit 0 if any message is spam, else 2 if any is unsure, else 1 for ham.",
 )
 @options.location_options
+@accounts.imap_options
 @options.paths_argument
 def command(as_json: bool, exit_code: bool, paths: tuple[str, ...]) -> int:
     """Print spam, ham or unsure, and the probability of spam, for each message.
@@ -37,7 +38,7 @@ def command(as_json: bool, exit_code: bool, paths: tuple[str, ...]) -> int:
         return run_filter(*options.locations())
 
     settings = options.load_settings()
-    folders, problems = console.find_mail(paths, settings)
+    folders, problems = accounts.find_mail(paths, settings, everything=True)
     sources = [source for folder in folders for source in folder.sources]
     shown = {verdict: console.coloured(verdict, verdict) for verdict in _EXIT_CODES}
     seen = set()

@@ -8,7 +8,7 @@ import click
 from spamfilter import mailboxes
 from spamfilter.classify import explanation
 from spamfilter.classify.explanation import MEANINGS, Evidence
-from spamfilter.classify.verdict import Verdict, judge
+from spamfilter.classify.verdict import Verdict, contacts_of, judge_message
 from spamfilter.cli import accounts, console, options
 from spamfilter.config import Settings
 from spamfilter.errors import UsageError
@@ -88,7 +88,10 @@ def _explain(
     features = extract(raw)
     with closing(Reader(settings.db)) as reader:
         verdict, evidence = reader.read(
-            lambda model: (judge(features, model, settings), explanation.explain(features, model)),
+            lambda model: (
+                judge_message(raw, features, model, settings, contacts_of(reader)),
+                explanation.explain(features, model),
+            ),
             [features],
         )
     listed = [item for item in evidence if item.field != explanation.BASELINE]

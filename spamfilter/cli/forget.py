@@ -1,10 +1,11 @@
 import click
 
-from spamfilter.cli import console, options
+from spamfilter.cli import accounts, console, options
 
 
 @click.command(short_help="Take back what messages taught.")
 @options.location_options
+@accounts.imap_options
 @options.paths_argument
 def command(paths: tuple[str, ...]) -> int:
     """Take back exactly what each message added to the model.
@@ -21,7 +22,7 @@ def command(paths: tuple[str, ...]) -> int:
     from spamfilter.training.trainer import Trainer
 
     settings = options.load_settings()
-    folders, problems = console.find_mail(paths, settings)
+    folders, problems = accounts.find_mail(paths, settings, everything=True)
     sources = [source for folder in folders for source in folder.sources]
     with (
         open_existing(settings.db) as writer,

@@ -17,6 +17,7 @@ from spamfilter import config
 Command = TypeVar("Command", bound=Callable[..., object])
 
 _SMALLEST_SHARE = 1e-9
+_LONGEST_TIME = 36_525 * 86_400
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 paths_argument = click.argument(
@@ -67,7 +68,10 @@ def duration(text: str) -> float:
     found = re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]+)?) ?([smhdw])", text.strip().lower())
     if not found or not float(found[1]):
         raise ValueError(f"{text!r} is not a length of time; write it like 90m, 48h or 7d")
-    return float(found[1]) * _SECONDS[found[2]]
+    seconds = float(found[1]) * _SECONDS[found[2]]
+    if seconds > _LONGEST_TIME:
+        raise ValueError(f"{text!r} is longer than a hundred years")
+    return seconds
 
 
 @contextmanager

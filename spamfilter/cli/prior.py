@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from spamfilter.cli import console, options
+from spamfilter.cli import accounts, console, options
 
 if TYPE_CHECKING:
     from spamfilter.bayes.model import Model
@@ -83,12 +83,13 @@ def reset() -> None:
 @click.option("--apply", is_flag=True, help="Set the prior to it for 24 hours.")
 @options.json_option
 @options.location_options
+@accounts.imap_options
 @options.paths_argument
 def estimate(since: float | None, apply: bool, as_json: bool, paths: tuple[str, ...]) -> int:
     """Infer the share of spam in the mail given, ignoring its labels.
 
-    Sent mail and drafts are left out. --apply keeps the prior between 0.05 and 0.95, and declines
-    on fewer than 50 messages.
+    Sent mail and drafts are left out. --apply keeps the prior between 0.05 and 0.95. It declines
+    on fewer than 50 messages, and while a prior that you set yourself is in force.
 
     \b
     Example:
@@ -99,15 +100,19 @@ def estimate(since: float | None, apply: bool, as_json: bool, paths: tuple[str, 
     from spamfilter.classify import waves
 
     settings = options.load_settings()
-    folders, problems = console.find_mail(paths, settings)
+    folders, problems = accounts.find_mail(paths, settings)
     wave = waves.estimate(folders, since, settings, problems)
-    applied = None
-    if apply and wave.spam_share is not None and wave.messages >= _MIN_MESSAGES_TO_APPLY:
+    applied, refusal = None, None
+    if apply and (wave.spam_share is None or wave.messages < _MIN_MESSAGES_TO_APPLY):
+        refusal = (
+            f"too little mail: {wave.messages} messages, and it takes {_MIN_MESSAGES_TO_APPLY}"
+        )
+    elif apply and wave.spam_share is not None:
         applied = bounded(wave.spam_share, DEFAULTS.estimated_prior_bounds)
-        _choose(settings, applied, _ESTIMATE_LASTS)
-    too_little = f"too little mail: {wave.messages} messages, and it takes {_MIN_MESSAGES_TO_APPLY}"
+        if not _choose(settings, applied, _ESTIMATE_LASTS, is_estimate=True):
+            applied, refusal = None, "the prior that you set has not lapsed yet"
     if as_json:
-        declined = {"reason": too_little} if apply and not applied else {}
+        declined = {"reason": refusal} if refusal else {}
         click.echo(console.to_json({**wave._asdict(), "applied": applied, **declined}))
     elif wave.spam_share is None:
         click.echo("There is no mail to estimate from; the prior is unchanged.")
@@ -117,7 +122,7 @@ def estimate(since: float | None, apply: bool, as_json: bool, paths: tuple[str, 
         if applied:
             _show(settings)
         elif apply:
-            click.echo(f"Not applied: {too_little}.")
+            click.echo(f"Not applied: {refusal}.")
     return console.report_problems(problems)
 
 
@@ -145,8 +150,11 @@ def _show(settings: Settings, as_json: bool = False) -> None:
     click.echo(console.to_json(facts) if as_json else f"Spam prior: {text}")
 
 
-def _choose(settings: Settings, share: float | None, seconds: float) -> None:
+def _choose(
+    settings: Settings, share: float | None, seconds: float, *, is_estimate: bool = False
+) -> bool:
     from spamfilter.store.opening import open_writer
 
     with open_writer(settings.db) as writer:
-        writer.choose_prior(share, time.time() + seconds if share else 0.0)
+        until = time.time() + seconds if share else 0.0
+        return writer.choose_prior(share, until, is_estimate=is_estimate)

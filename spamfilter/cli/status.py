@@ -1,3 +1,5 @@
+"""The `status` command."""
+
 from __future__ import annotations
 
 import os
@@ -13,9 +15,13 @@ from spamfilter.terminal import printable
 
 if TYPE_CHECKING:
     from spamfilter.bayes.model import Model
+    from spamfilter.training.health import Health
 
 _STALE_DAYS = 90
-_THIN_CLASS = 100
+_CLIMBING = {
+    "corrected": "you are correcting more mail than before ({now:.0%}, up from {then:.0%})",
+    "unsure": "more mail is unsure than before ({now:.0%}, up from {then:.0%})",
+}
 
 
 @click.command(short_help="Show the state of the model.")
@@ -33,48 +39,88 @@ def command(check: bool, as_json: bool) -> None:
     from spamfilter.store.loading import count_tokens
     from spamfilter.store.reader import Reader
     from spamfilter.store.verification import verify
+    from spamfilter.training.health import assess
 
-    def inspect(model: Model) -> tuple[Model, int, tuple[dict[str, object], str], str | None]:
+    def inspect(model: Model) -> tuple[dict[str, object], dict[str, str | None]]:
         """All that damage could upset is done here, where the reader will name the cause."""
         if check:
             verify(reader.require_file(), reader.path)
         tokens = count_tokens(reader.connection) if reader.connection else 0
+        size = os.path.getsize(settings.db) if reader.connection else 0
         trained = console.local_time(model.last_training) if model.last_training else None
-        return model, tokens, describe_prior(model), trained
+        prior_facts, prior_text = describe_prior(model)
+        health = assess(reader.connection)
+        recent, warning, advice = health.recent, _warning(health), _advice(model, health)
+        ham, spam = model.messages
+        facts = {
+            "path": settings.db,
+            "size": size,
+            "messages": {"ham": ham, "spam": spam},
+            "tokens": tokens,
+            **prior_facts,
+            "last_training": trained,
+            "waiting": health.waiting,
+            "stale": health.stale,
+            "recent": recent and recent._asdict(),
+            "spoiled": health.is_spoiled,
+            "warning": warning,
+            "advice": advice,
+        }
+        rows = {
+            "Model": f"{settings.db} ({size / 1e6:.1f} MB)",
+            "Settings": settings.file or "defaults",
+            "Messages": f"{ham} ham, {spam} spam",
+            "Waiting": f"{health.waiting} messages are not learned" if health.waiting else None,
+            "Stale": f"{health.stale} of {ham + spam} messages were read by an older tokenizer"
+            if health.stale
+            else None,
+            "Tokens": f"{tokens} of at most {settings.max_tokens}",
+            "Spam prior": prior_text,
+            "Last training": trained or "never",
+            "Recent mail": recent
+            and f"of the last {recent.messages} messages, you corrected {recent.corrected:.1%}"
+            f" and {recent.unsure:.1%} were unsure",
+            "Check": "ok" if check else None,
+            "Warning": warning,
+            "Next": advice,
+        }
+        return facts, rows
 
     settings = options.load_settings()
     with closing(Reader(settings.db)) as reader:
-        model, tokens, (prior_facts, prior_text), trained = reader.read(inspect)
-    size = os.path.getsize(settings.db) if os.path.exists(settings.db) else 0
-    ham, spam = model.messages
-    advice = _advice(model)
+        facts, rows = reader.read(inspect)
     if as_json:
-        facts = {"path": settings.db, "size": size, "messages": {"ham": ham, "spam": spam}}
-        facts |= {"tokens": tokens, **prior_facts, "last_training": trained, "advice": advice}
         click.echo(console.to_json({**facts, "check": "ok"} if check else facts))
         return
-    rows = {
-        "Model": f"{settings.db} ({size / 1e6:.1f} MB)",
-        "Settings": settings.file or "defaults",
-        "Messages": f"{ham} ham, {spam} spam",
-        "Tokens": f"{tokens} of at most {settings.max_tokens}",
-        "Spam prior": prior_text,
-        "Last training": trained or "never",
-        "Check": "ok" if check else None,
-        "Next": advice,
-    }
     for name, value in rows.items():
         if value:
             click.echo(f"{name + ':':15}{printable(value)}")
 
 
-def _advice(model: Model) -> str | None:
+def _warning(health: Health) -> str | None:
+    if health.is_spoiled:
+        return "this model is spoiled: it seems to have learned the spam that it missed as ham"
+    climbing = [
+        text.format(now=getattr(health.recent, rate), then=getattr(health.earlier, rate))
+        for rate, text in _CLIMBING.items()
+        if health.is_climbing(rate)
+    ]
+    return "; ".join(climbing) or None
+
+
+def _advice(model: Model, health: Health) -> str | None:
     from spamfilter.classify.verdict import untrained_reason
 
     ham, spam = model.messages
     if reason := untrained_reason(model):
         return f"{reason}, for example with `spamfilter train ~/Maildir`"
-    if min(ham, spam) < _THIN_CLASS:
+    if health.is_spoiled:
+        return "rebuild it from your mailbox with `spamfilter train --fresh ~/Maildir`"
+    if health.stale == ham + spam:
+        return "run `spamfilter train` on your mailbox, which updates the mail that is still there"
+    if any(map(health.is_climbing, _CLIMBING)):
+        return "correct the doubtful mail, which `spamfilter review ~/Maildir` lists"
+    if min(ham, spam) < model.params.thin_class:
         return f"train more {'ham' if ham < spam else 'spam'}; much mail will be unsure until then"
     if model.last_training and time.time() - model.last_training > _STALE_DAYS * 86_400:
         return "train on recent mail; `spamfilter setup cron` prints a recipe for that"

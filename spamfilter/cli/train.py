@@ -1,27 +1,42 @@
+"""The `train` command."""
+
 from __future__ import annotations
 
 import os
 from collections import Counter
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager, closing, suppress
 from typing import TYPE_CHECKING
 
 import click
 
-from spamfilter.cli import console, options
-from spamfilter.errors import DataError, UsageError
+from spamfilter.cli import accounts, console, options
+from spamfilter.errors import DataError, InputError, SpamfilterError, UsageError
 from spamfilter.terminal import printable
 
 if TYPE_CHECKING:
+    from spamfilter.bayes.model import Model
+    from spamfilter.config import Settings
     from spamfilter.mailboxes import Folder
     from spamfilter.store.writer import Writer
+    from spamfilter.training.bulk import Report
+    from spamfilter.training.jobs import Job
+    from spamfilter.training.trainer import Trainer
 
 _OUTCOMES = {
     "learned": "learned",
     "relabelled": "relabelled",
     "known": "already known",
     "skipped": "skipped",
+    "waiting": "waiting",
+}
+_WHY_WAITING = {
+    "doubtful": "the filter is not sure enough of them, and you have not moved or answered them",
+    "contradicted": "the rest of your mail contradicts the folder that they are in",
+    "put back": "`sort --undo` put them back",
 }
 _CANNOT_TELL = "use --spam or --ham, or list it under spam_folders or ham_folders in the settings"
+_MAX_LISTED = 1000
 
 
 @click.command(short_help="Learn from spam and ham.")
@@ -30,15 +45,20 @@ _CANNOT_TELL = "use --spam or --ham, or list it under spam_folders or ham_folder
 @click.option("--dry-run", is_flag=True, help="Report, but change nothing.")
 @click.option("--fresh", is_flag=True, help="Start from nothing; replace the model on success.")
 @options.location_options
+@accounts.imap_options
 @options.paths_argument
 def command(spam: bool, ham: bool, dry_run: bool, fresh: bool, paths: tuple[str, ...]) -> int:
-    """Learn from Maildirs, mboxes, folders, files or standard input.
+    """Learn from Maildirs, mboxes, IMAP accounts, folders, files or standard input.
 
     Without a flag, folder names give the labels: junk folders are spam, a mailbox's other folders
-    are ham, and Trash, Drafts and Sent are skipped. A flag labels what you name, but still skips
-    those three inside it, and --ham skips junk folders inside it.
+    are ham, and Trash and Drafts are skipped. Sent folders show whom you write to.
 
-    Safe in cron: known mail changes nothing, and mail that has moved is relabelled.
+    The first run learns all the mail. Later runs learn from what you have moved, answered or
+    flagged, and from the verdicts of which the filter is very sure. Other new mail waits, so spam
+    that was missed is not learned as ham. This makes train safe to run from cron.
+
+    A flag is always believed, until you move the message. It labels what you name, but still skips
+    Trash, Drafts and Sent inside that, and --ham skips junk folders inside it.
 
     \b
     Examples:
@@ -47,43 +67,91 @@ def command(spam: bool, ham: bool, dry_run: bool, fresh: bool, paths: tuple[str,
       spamfilter train --ham --dry-run archive.mbox
     """
     from spamfilter.classify.verdict import untrained_reason
-    from spamfilter.training import bulk
+    from spamfilter.store.rebuilding import replace
     from spamfilter.training.trainer import Trainer
 
     if spam and ham:
         raise UsageError("give --spam or --ham, not both")
     settings = options.load_settings()
-    folders, problems = console.find_mail(paths, settings)
+    folders, problems = accounts.find_mail(
+        paths, settings, known_keys=lambda folder: () if fresh else known_keys(settings, folder)
+    )
     named = set(map(os.path.normpath, paths))
     if spam or ham:
         folders = _labelled("spam" if spam else "ham", folders, named)
-    unknown = [folder.name for folder in folders if folder.label == "unknown" and folder.sources]
-    total = sum(len(folder.sources) for folder in folders if folder.label in ("spam", "ham"))
-    if unknown and not total:
+    unknown = [one.name for one in folders if one.label == "unknown" and _lacks_keywords(one)]
+    has_mail = any(
+        one.sources for one in folders if one.label != "skip" and one.name not in unknown
+    )
+    if unknown and not has_mail:
         raise UsageError(_cannot_tell(unknown[0]))
+    has_mail = has_mail or any(one.sources for one in folders if one.role == "sent")
 
-    with _open(settings.db, fresh=fresh, dry_run=dry_run, has_mail=total > 0) as writer:
+    with _open(settings.db, fresh=fresh, dry_run=dry_run, has_mail=has_mail) as writer:
         trainer = Trainer(writer, settings.max_tokens)
-        with options.progress(total, "Training") as advance:
-            tallies = bulk.train(trainer, folders, settings.workers, problems, advance)
-        _report(folders, tallies, len(problems), dry_run)
+        report = train(trainer, folders, settings, problems, is_told=spam or ham)
+        _print_tallies(folders, report.tallies, len(problems), dry_run)
+        _print_waiting(report)
         status = console.report_problems(problems)
         for name in unknown[:10]:
             console.complain(_cannot_tell(name))
         if not status and named & set(map(os.path.normpath, unknown)):
             status = os.EX_USAGE
         if fresh and not dry_run:
-            from spamfilter.store.rebuilding import replace
-
             if status:
                 console.complain("the model is unchanged: some mail could not be learned")
                 return status
-            if not all(trainer.model.messages):
-                raise DataError("the model is unchanged: it needs both ham and spam")
+            _require_no_worse(trainer.model, settings.db)
             replace(settings.db, writer)
         if reason := untrained_reason(trainer.model):
             click.echo(f"No verdicts yet: {reason}.")
     return status
+
+
+def train(
+    trainer: Trainer,
+    folders: Sequence[Folder],
+    settings: Settings,
+    problems: list[str],
+    *,
+    is_told: bool = False,
+) -> Report:
+    """Train with a progress bar, and name any folder that was left out for looking like spam."""
+    from spamfilter.training import bulk
+
+    total = sum(len(folder.sources) for folder in folders if folder.label in ("spam", "ham"))
+    with options.progress(total, "Training") as advance:
+        report = bulk.train(trainer, folders, settings, problems, advance, is_told=is_told)
+    for folder in report.spam_like:
+        console.complain(f"left out {folder.name}, as its mail looks like spam; {_CANNOT_TELL}")
+    return report
+
+
+def known_keys(settings: Settings, folder: str) -> Collection[int]:
+    """Return the keys of the messages that the model has seen in the folder with this key."""
+    from spamfilter.store import history
+    from spamfilter.store.reader import Reader
+
+    with closing(Reader(settings.db)) as reader:
+        return reader.read(lambda _: history.marks_by_key(reader.connection, folder))
+
+
+def _lacks_keywords(folder: Folder) -> bool:
+    return not all(source.keyword for source in folder.sources)
+
+
+def _require_no_worse(rebuilt: Model, db: str) -> None:
+    """Refuse to replace a model that gives verdicts with one that gives none."""
+    from spamfilter.classify.verdict import untrained_reason
+    from spamfilter.store.reader import Reader
+
+    if not all(rebuilt.messages):
+        raise DataError("the model is unchanged: it needs both ham and spam")
+    is_working = False
+    with closing(Reader(db)) as reader, suppress(SpamfilterError):
+        is_working = reader.read(lambda model: model.is_trained)
+    if is_working and (reason := untrained_reason(rebuilt)):
+        raise DataError(f"the model is unchanged, as the new one would have {reason}")
 
 
 def _open(db: str, *, fresh: bool, dry_run: bool, has_mail: bool) -> AbstractContextManager[Writer]:
@@ -117,10 +185,12 @@ def _labelled(label: str, folders: list[Folder], named: set[str]) -> list[Folder
     return [folder._replace(label=label if is_meant(folder) else "skip") for folder in folders]
 
 
-def _report(folders: list[Folder], tallies: list[Counter[str]], unreadable: int, dry: bool) -> None:
+def _print_tallies(
+    folders: list[Folder], tallies: list[Counter[str]], unreadable: int, is_dry_run: bool
+) -> None:
     rows: dict[tuple[str, str], Counter[str]] = {}
     for folder, tally in zip(folders, tallies, strict=True):
-        tally["skipped"] = folder.ignored + len(folder.sources) - tally.total()
+        tally["skipped"] += folder.ignored
         if not tally.total():
             continue
         name = "standard input" if folder.name == "-" else folder.name
@@ -131,7 +201,32 @@ def _report(folders: list[Folder], tallies: list[Counter[str]], unreadable: int,
         counts = ", ".join(f"{tally[key]} {text}" for key, text in _OUTCOMES.items() if tally[key])
         click.echo(f"{console.coloured(label.ljust(7), label)} {printable(name)}: {counts}")
     total = sum(tallies, Counter[str]())
-    summary = ", ".join(f"{total[key]} {text}" for key, text in _OUTCOMES.items())
+    summary = ", ".join(
+        f"{total[key]} {text}" for key, text in _OUTCOMES.items() if total[key] or key != "waiting"
+    )
     if unreadable:
         summary += f"; {unreadable} unreadable"
-    click.echo(f"Dry run, nothing changed: {summary}." if dry else f"In all: {summary}.")
+    click.echo(f"Dry run, nothing changed: {summary}." if is_dry_run else f"In all: {summary}.")
+
+
+def _print_waiting(report: Report) -> None:
+    reasons = Counter(waiting.reason for waiting in report.waiting)
+    for reason, why in _WHY_WAITING.items():
+        if reasons[reason]:
+            click.echo(f"{reasons[reason]} waiting, because {why}.")
+    if report.held_back:
+        click.echo("These were held back. Move each one, or train it with --spam or --ham:")
+    for job in report.held_back[:_MAX_LISTED]:
+        click.echo(f"  {printable(job.source.name)}{_described(job)}")
+
+
+def _described(job: Job) -> str:
+    from spamfilter import mailboxes
+    from spamfilter.mail.raw import RawMessage
+
+    try:
+        sender, subject = RawMessage(mailboxes.read(job.source)).shown()
+    except InputError:
+        return ""
+    looks = "ham" if job.label else "spam"
+    return printable(f" looks like {looks}: {sender[:60]}: {subject[:80]}")

@@ -10,7 +10,7 @@ from spamfilter.bayes.model import Model
 from spamfilter.bayes.params import LABELS
 from spamfilter.classify import explanation
 from spamfilter.classify.delivery import header_value, judge_safely
-from spamfilter.classify.verdict import Verdict, judge
+from spamfilter.classify.verdict import Verdict, contacts_of, judge_message
 from spamfilter.config import Settings
 from spamfilter.daemon.models import Models
 from spamfilter.daemon.points import THRESHOLD, points_for, stamped, symbol
@@ -80,14 +80,17 @@ class Responder:
 
     def _judge(self, request: Request) -> _Finding:
         features = extract(request.parsed)
+        reader = self.models.reader_for(request.user)
 
         def judge_and_explain(model: Model) -> _Finding:
-            verdict = judge(features, model, self._settings)
+            verdict = judge_message(
+                request.parsed, features, model, self._settings, contacts_of(reader)
+            )
             if verdict.reason or not _report_is_due(request, verdict):
                 return _Finding(verdict, {}, verdict.reason)
             return _Finding(verdict, explanation.by_field(explanation.explain(features, model)))
 
-        return self.models.reader_for(request.user).read(judge_and_explain, [features])
+        return reader.read(judge_and_explain, [features])
 
     async def _tell(self, request: Request) -> Reply:
         """Learn in a thread, because a writer may have to wait for the model's lock."""

@@ -13,7 +13,7 @@ from spamfilter.mail.arrival import arrival_time
 from spamfilter.mail.raw import RawMessage
 from spamfilter.mailboxes import Folder, Source
 from spamfilter.mailboxes.analysis import analyse_all
-from spamfilter.training.bulk import interleave
+from spamfilter.training.jobs import interleave
 
 _SLIGHT_OVERLAP = 0.1
 

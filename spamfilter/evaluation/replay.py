@@ -87,7 +87,7 @@ def train_then_test(
     ]
     with open_writer(MEMORY) as writer:
         trainer = Trainer(writer, settings.max_tokens, params)
-        bulk.train(trainer, folders, settings.workers, problems, progress)
+        bulk.train(trainer, folders, settings, problems, progress)
         # Read back as classify would: the trainer's copy works out its evidence a little late.
         snapshot = Snapshot(writer.connection, params)
         snapshot.expect(sys.maxsize)

@@ -8,7 +8,7 @@ from spamfilter.errors import StorageError
 from spamfilter.store import faults
 
 APPLICATION_ID = int.from_bytes(b"spmf")
-FORMAT = 1
+FORMAT = 2
 MEMORY = ":memory:"
 
 

@@ -38,7 +38,56 @@ def _format_1(db: Database) -> None:
     db.table("state").create({"name": str, "value": float}, pk="name")
 
 
-MIGRATIONS = (_format_1,)
+def _format_2(db: Database) -> None:
+    db.execute("ALTER TABLE messages DROP COLUMN fingerprint")
+    db.execute("ALTER TABLE messages ADD COLUMN basis TEXT NOT NULL DEFAULT 'unknown'")
+    folders = db.table("folders").create(
+        {"id": int, "key": bytes, "role": str, "is_trained": int}, pk="id"
+    )
+    folders.create_index(["key"], unique=True)
+    db.execute(
+        "CREATE TABLE copies (folder INTEGER, key INTEGER, identity BLOB, marks TEXT,"
+        " PRIMARY KEY (folder, key)) WITHOUT ROWID"
+    )
+    db.table("copies").create_index(["identity"])
+    arrivals = db.table("arrivals").create(
+        {
+            "id": int,
+            "identity": bytes,
+            "verdict": str,
+            "log_ratio": float,
+            "waiting": str,
+            "expected_in": bytes,
+        },
+        pk="id",
+    )
+    arrivals.create_index(["identity"], unique=True)
+    db.execute("CREATE TABLE contacts (digest BLOB PRIMARY KEY, kind TEXT) WITHOUT ROWID")
+    db.table("reserve").create({"identity": bytes, "features": bytes}, pk="identity")
+    moves = db.table("moves").create(
+        {
+            "id": int,
+            "account": bytes,
+            "run": int,
+            "kind": str,
+            "identity": bytes,
+            "origin": bytes,
+            "destination": bytes,
+            "bookmark": str,
+            "is_done": int,
+        },
+        pk="id",
+    )
+    moves.create_index(["identity"])
+    corrections = db.table("corrections").create(
+        {"identity": bytes, "origin": bytes}, pk="identity"
+    )
+    corrections.create_index(["origin"])
+    db.table("revision").create({"id": int, "current": bytes, "parent": bytes}, pk="id")
+    db.table("changes").create({"id": int, "mark": int, "tokens": str}, pk="id")
+
+
+MIGRATIONS = (_format_1, _format_2)
 
 
 def migrate(connection: sqlite3.Connection, stored_format: int) -> None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import sqlite3
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -12,7 +14,8 @@ from spamfilter.bayes.calibration import Observation
 from spamfilter.bayes.model import Model, Tokens
 from spamfilter.bayes.params import LABELS
 from spamfilter.features.metadata import NAMES
-from spamfilter.features.tokenizer import FIELDS, VERSION
+from spamfilter.features.tokenizer import FIELDS
+from spamfilter.features.vectorizer import PackedFeatures
 from spamfilter.store import loading
 from spamfilter.store.connection import FORMAT, stored_format
 from spamfilter.store.locking import patiently
@@ -27,7 +30,8 @@ class Record(NamedTuple):
     weight: int  # What can be taken back.
     score: float | None  # Before it was learned; None where that is no use to calibration.
     mix: float  # The share of spam in the messages learned just before it.
-    fingerprint: int  # Of a file that held it, which need not be read again.
+    basis: str  # Why the label is believed.
+    tokenizer: int  # The version that read it.
 
 
 class Writer:
@@ -77,18 +81,17 @@ class Writer:
         return bool(before != self._seen_version)
 
     def record(self, identity: bytes) -> Record | None:
-        """What another tokenizer made of a message is unknown, so none of it can be taken back."""
         row = self.connection.execute(
-            "SELECT label = 'spam', weight * (tokenizer = ?), score, mix, fingerprint"
+            "SELECT label = 'spam', weight, score, mix, basis, tokenizer"
             " FROM messages WHERE identity = ?",
-            [VERSION, identity],
+            [identity],
         ).fetchone()
         return Record(*row) if row else None
 
-    def known_files(self) -> list[tuple[bytes, int, int]]:
-        """The identity, label and fingerprint of every learned message."""
-        query = "SELECT identity, label = 'spam', fingerprint FROM messages"
-        return self.connection.execute(query).fetchall()
+    def identities(self, counted_by: int | None = None) -> set[bytes]:
+        """Return all learned messages, or those whose counts, if any, this tokenizer made."""
+        query = "SELECT identity FROM messages WHERE ?1 IS NULL OR tokenizer = ?1 OR NOT weight"
+        return {identity for (identity,) in self.connection.execute(query, [counted_by])}
 
     def recent_labels(self, limit: int) -> list[int]:
         """Oldest first."""
@@ -108,14 +111,39 @@ class Writer:
             [(identity,) for identity, record in records.items() if not record],
         )
         self.connection.executemany(
-            "REPLACE INTO messages (identity, label, weight, score, mix, fingerprint, tokenizer)"
-            f" VALUES (?, ?, ?, ?, ?, ?, {VERSION})",
+            "REPLACE INTO messages (identity, label, weight, score, mix, basis, tokenizer)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
             [(key, LABELS[record.label], *record[1:]) for key, record in records.items() if record],
         )
 
-    def save_fingerprints(self, fingerprints: dict[bytes, int]) -> None:
-        query = "UPDATE messages SET fingerprint = ?2 WHERE identity = ?1"
-        self.connection.executemany(query, fingerprints.items())
+    def amend_records(self, records: dict[bytes, Record]) -> None:
+        """Change the basis and the tokenizer of messages that still have the same label."""
+        self.connection.executemany(
+            "UPDATE messages SET basis = ?, tokenizer = ? WHERE identity = ? AND label = ?",
+            [(one.basis, one.tokenizer, key, LABELS[one.label]) for key, one in records.items()],
+        )
+
+    def reserve(self) -> list[tuple[bytes, PackedFeatures]]:
+        """Return the messages whose features are kept until they can be weighed again."""
+        rows = self.connection.execute("SELECT identity, features FROM reserve ORDER BY rowid")
+        return [(identity, json.loads(zlib.decompress(stored))) for identity, stored in rows]
+
+    def reserve_size(self) -> int:
+        return int(self.connection.execute("SELECT count(*) FROM reserve").fetchone()[0])
+
+    def save_reserve(self, changes: dict[bytes, PackedFeatures | None]) -> None:
+        self.connection.executemany(
+            "DELETE FROM reserve WHERE identity = ?",
+            [(identity,) for identity, packed in changes.items() if not packed],
+        )
+        self.connection.executemany(
+            "REPLACE INTO reserve VALUES (?, ?)",
+            [
+                (key, zlib.compress(json.dumps(one).encode(), 1))
+                for key, one in changes.items()
+                if one
+            ],
+        )
 
     def save_model(self, model: Model, changed: Tokens) -> None:
         """Write the totals, and the counts of the tokens that have changed."""
@@ -151,9 +179,33 @@ class Writer:
     def save_state(self, **values: float | None) -> None:
         self.connection.executemany("REPLACE INTO state VALUES (?, ?)", values.items())
 
-    def choose_prior(self, prior: float | None, until: float = 0.0) -> None:
+    def choose_prior(
+        self, prior: float | None, until: float = 0.0, *, is_estimate: bool = False
+    ) -> bool:
+        """Set the prior. An estimate gives way to a prior that the user set, and returns False."""
         with self.transaction():
-            self.save_state(prior=prior, prior_until=until)
+            state = loading.read_state(self.connection)
+            is_set = "prior" in state and time.time() < state.get("prior_until", 0.0)
+            if is_estimate and is_set and not state.get("prior_is_estimate"):
+                return False
+            self.save_state(prior=prior, prior_until=until, prior_is_estimate=is_estimate or None)
+        return True
+
+    def cover_leftovers(self) -> bool:
+        """Keep each field's messages from falling below those of a token. Return whether any did.
+
+        A message that is taken back may not give the tokens that it gave when it was learned, as
+        after a change in a library, and those then stay.
+        """
+        changes = self.connection.total_changes
+        self.connection.execute(
+            "UPDATE fields SET ham_messages = max(ham_messages, most_ham),"
+            " spam_messages = max(spam_messages, most_spam)"
+            " FROM (SELECT field AS name, max(ham_messages) AS most_ham,"
+            "  max(spam_messages) AS most_spam FROM tokens GROUP BY field)"
+            " WHERE field = name AND (most_ham > ham_messages OR most_spam > spam_messages)"
+        )
+        return self.connection.total_changes > changes
 
     def prune(self, max_tokens: int) -> bool:
         """If there are too many tokens, drop those that took the least part in mending errors."""

@@ -1,1 +1,1 @@
-"""Learn, relabel and forget: one message in `trainer`, whole mailboxes in `bulk`."""
+"""Decide which labels to believe, and learn them: one message or whole mailboxes."""

@@ -3,33 +3,54 @@
 The work is done in memory, with no lock held, and written by `commit` in one short transaction.
 """
 
-from __future__ import annotations
-
+import sys
 from collections import deque
+from functools import partial
+from typing import NamedTuple
 
 from spamfilter.bayes import calibration, weighting
-from spamfilter.bayes.params import DEFAULTS, Params
-from spamfilter.features.vectorizer import Features, PackedFeatures, unpack
-from spamfilter.store import loading
+from spamfilter.bayes.model import Model
+from spamfilter.bayes.params import DEFAULTS, SPAM, Params
+from spamfilter.classify import senders
+from spamfilter.classify.verdict import Verdict, judge_message
+from spamfilter.config import Settings
+from spamfilter.features import tokenizer
+from spamfilter.features.vectorizer import Features, PackedFeatures, extract, unpack
+from spamfilter.mail.raw import RawMessage
+from spamfilter.store import contacts, loading
+from spamfilter.store.history import Arrival, History
 from spamfilter.store.writer import Record, Writer
+from spamfilter.training import upgrade
+from spamfilter.training.labels import TOLD, VERDICT, Belief, own_label
 
+# What can become of a message.
 LEARNED, RELABELLED, KNOWN = "learned", "relabelled", "known"
+WAITING, SKIPPED = "waiting", "skipped"
 
 # Bounds on memory, and on what an interrupted run has to do again.
 _MAX_PENDING_MESSAGES = 20_000
 _MAX_PENDING_TOKENS = 600_000
 
 
+class _Change(NamedTuple):
+    stored: Record | None  # As it was in the file when the change was decided.
+    new: Record | None
+    features: PackedFeatures
+
+
 class Trainer:
     def __init__(self, writer: Writer, max_tokens: int, params: Params = DEFAULTS) -> None:
         self.writer = writer
+        self.history = History(writer)
         self._params = params
         self._max_tokens = max_tokens
         self._expected_messages = 0
+        self._pending: dict[bytes, _Change] = {}
         self._changed: list[set[str]] = []  # The tokens to write, by field.
-        self._pending: dict[bytes, Record | None] = {}
-        self._pending_features: dict[bytes, PackedFeatures] = {}
-        self._fingerprints: dict[bytes, int] = {}
+        self._amended: dict[bytes, Record] = {}  # Records whose counts stay as they are.
+        self._reread = loading.empty_model(params)  # See `upgrade`.
+        self._contacts: dict[bytes, str] = {}
+        self._reserve: dict[bytes, PackedFeatures | None] = {}
         self._stored_identities: set[bytes] | None = None  # Spares bulk work a query a message.
         writer.begin_reading()
         self._load()
@@ -38,76 +59,199 @@ class Trainer:
         """Say how much work is coming, so that the model can be read in the quickest way."""
         self._expected_messages = messages
         self._snapshot.expect(messages)
-        whole = self._snapshot.is_whole and messages
-        self._stored_identities = {row[0] for row in self.writer.known_files()} if whole else None
+        is_bulk = self._snapshot.is_whole and messages
+        self._stored_identities = self.writer.identities() if is_bulk else None
 
     def record(self, identity: bytes) -> Record | None:
         if identity in self._pending:
-            return self._pending[identity]
+            return self._pending[identity].new
         if self._stored_identities is not None and identity not in self._stored_identities:
             return None
-        return self.writer.record(identity)
+        return self._amended.get(identity) or self.writer.record(identity)
 
-    def learn(self, identity: bytes, features: Features, label: int, fingerprint: int = 0) -> str:
+    def model_for(self, features: Features) -> Model:
+        """Return the model as it is now, ready to judge a message with these features."""
+        self._snapshot.fetch(features)
+        return self.model
+
+    def score(self, features: Features) -> float:
+        return self.model_for(features).score(features.tokens, features.measurements)
+
+    def classify(self, raw: RawMessage, settings: Settings) -> Verdict:
+        """Judge a message as `classify` will once this trainer has committed."""
+        features = extract(raw)
+        return judge_message(raw, features, self.model_for(features), settings, self.contacts())
+
+    def contacts(self) -> senders.Contacts:
+        return partial(contacts.find, self.writer.connection)
+
+    def tell(self, raw: RawMessage, label: int) -> str:
+        """Learn a message on the user's word, as `train --spam` and `train --ham` do."""
+        features = extract(raw)
+        if tokenizer.has_gtube(features.tokens):
+            return SKIPPED
+        self.note_sender(senders.contact_of(raw, self.contacts()), label)
+        return self.learn(raw.identity(), features, label)
+
+    def learn_own_verdict(self, raw: RawMessage, verdict: Verdict) -> bool:
+        """Learn a new message by the filter's verdict on it, if that is sure enough."""
+        label = own_label(verdict.log_ratio(self.model), verdict.verdict, self.model)
+        if label is None or verdict.rule or self.record(raw.identity()):
+            return False
+        self.learn(raw.identity(), extract(raw), label, VERDICT)
+        return True
+
+    def learn(
+        self,
+        identity: bytes,
+        features: Features,
+        label: int,
+        basis: str = TOLD,
+        score: float | None = None,
+    ) -> str:
+        """Learn or relabel a message. `score` spares scoring a new message a second time."""
         old = self.record(identity)
         if old and old.label == label:
+            self.refresh(identity, features)
+            self.confirm(identity, basis)
             return KNOWN
+        self._learn(identity, features, old, Belief(label, basis), score)
+        return RELABELLED if old else LEARNED
+
+    def _learn(
+        self,
+        identity: bytes,
+        features: Features,
+        old: Record | None,
+        belief: Belief,
+        score: float | None = None,
+    ) -> None:
+        label, basis = belief
         self._remove(features, old)
-        self._snapshot.fetch(features)
-        score = self.model.score(features.tokens, features.measurements)
+        if old or score is None:
+            score = self.score(features)
         mix = sum(self._recent) / len(self._recent) if self._recent else 0.5
         class_size, draw = self.model.messages[label], identity[0] / 256
         weight = weighting.weight(score, label, mix, class_size, draw, self._params)
-        telling = self.model.is_trained and not weighting.is_one_sided(label, mix)
-        new = Record(label, weight, score if telling else None, mix, fingerprint)
+        is_fair_test = self.model.is_trained and not weighting.is_one_sided(label, mix)
+        new = Record(label, weight, score if is_fair_test else None, mix, basis, tokenizer.VERSION)
         self._recent.append(label)
-        self._add(identity, features, new)
-        self._commit_if_due()
-        return RELABELLED if old else LEARNED
+        self._add(features, new)
+        self._note_change(identity, old, new, features)
 
     def forget(self, identity: bytes, features: Features) -> bool:
-        """False if the message was never learned."""
+        """Take back what a message added. Return False if it was never learned."""
         old = self.record(identity)
         if old:
             self._remove(features, old)
-            self._add(identity, features, None)
-            self._commit_if_due()
+            self._note_change(identity, old, None, features)
+            self._reserve[identity] = None
+            self.history.erase(identity)
         return old is not None
 
-    def note_file(self, identity: bytes, fingerprint: int) -> None:
-        self._fingerprints[identity] = fingerprint
+    def unweigh(self, identity: bytes, features: Features) -> None:
+        """Take back a message's counts and keep its record, ahead of `weigh_again`."""
+        if old := self.record(identity):
+            self._remove(features, old)
+            new = old._replace(weight=0, score=None)
+            self._add(features, new)
+            self._note_change(identity, old, new, features)
+
+    def weigh_again(self, identity: bytes, features: Features) -> None:
+        """Learn a message from the reserve anew, with the weight that it deserves today."""
+        self._reserve[identity] = None
+        if old := self.record(identity):
+            self._learn(identity, features, old, Belief(old.label, old.basis))
+
+    def score_without(self, identity: bytes, features: Features) -> float:
+        """Return the score that all other learned mail gives a message."""
+        record = self.record(identity)
+        self._remove(features, record)
+        score = self.score(features)
+        self._add(features, record)
+        return score
+
+    def confirm(self, identity: bytes, basis: str) -> None:
+        """Record a new basis for the label that a message already has."""
+        if (record := self.record(identity)) and record.basis != basis:
+            self._amend(identity, record._replace(basis=basis))
+
+    def refresh(self, identity: bytes, features: Features | None) -> None:
+        """Update a message that an older tokenizer read. One of no weight needs no features."""
+        record = self.record(identity)
+        if not record or record.tokenizer == tokenizer.VERSION or (record.weight and not features):
+            return
+        if features:
+            self._reread.add(features.tokens, features.measurements, record.label, record.weight)
+        self._amend(identity, record._replace(tokenizer=tokenizer.VERSION))
+
+    def expect_move(self, identity: bytes, folder: str) -> None:
+        """Say that the program, and not the user, is about to move a message to this folder."""
+        arrival = self.history.arrival(identity) or Arrival(None, 0.0)
+        self.history.note_arrival(identity, arrival._replace(expected_in=folder))
+
+    def note_contacts(self, kinds: dict[bytes, str]) -> None:
+        for digest, kind in kinds.items():
+            if self._contacts.get(digest) != contacts.OWN:
+                self._contacts[digest] = kind
+
+    def note_sender(self, contact: bytes | None, label: int) -> None:
+        """End the trust in a contact whose mail the user calls spam, or restore it for ham."""
+        if not contact:
+            return
+        kind = self._contacts.get(contact) or self.contacts()([contact]).get(contact)
+        if (label == SPAM) != (kind == contacts.JUNKED):
+            self.note_contacts({contact: contacts.JUNKED if label == SPAM else contacts.WRITTEN})
+
+    def reserve(self, identity: bytes, features: Features | None) -> None:
+        """Keep a message's features in the file until it can be weighed again, or drop them."""
+        self._reserve[identity] = _without_text(features) if features else None
 
     def commit(self) -> int:
-        """Write what is pending. Gives the number of messages, less those that others did first."""
-        if not self._pending and not self._fingerprints:
+        """Write what is pending. Return the number of messages, less those others did first."""
+        notes = (self._pending, self._amended, self._contacts, self._reserve, self.history.unsaved)
+        if not any(notes):
             return 0
-        pruned = False
+        is_altered = False  # Whether the file differs from the model in memory.
         with self.writer.transaction() as changed_by_others:
             if changed_by_others:
                 self._redo_pending()
-            if self._pending:
-                self.writer.save_records(self._pending)
+            self.writer.amend_records(self._amended)
+            records = {identity: change.new for identity, change in self._pending.items()}
+            self.writer.save_records(records)
+            if self._amended and any(self._reread.messages):
+                self._raise_to_reread()
+            if records or any(self._changed):
                 observations = self.writer.observations(self._params.calibration_window)
                 self.model.scale, self.model.offset = calibration.fit(observations, self._params)
                 self.writer.save_model(self.model, self._changed)
-                self._changed = [set() for _ in self._changed]
-                pruned = self.writer.prune(self._max_tokens)
-            self.writer.save_fingerprints(self._fingerprints)
+                is_altered = self.writer.prune(self._max_tokens)
+                if any(change.stored and change.stored.weight for change in self._pending.values()):
+                    is_altered |= self.writer.cover_leftovers()
+            self.writer.save_reserve(self._reserve)
+            contacts.save(self.writer.connection, self._contacts)
+            self.history.save()
         if self._stored_identities is not None:
-            self._stored_identities.update(self._pending)
-        written = len(self._pending)
-        self._pending, self._pending_features, self._fingerprints = {}, {}, {}
-        if self.writer.begin_reading() or pruned:
+            self._stored_identities.update(records)
+        self._pending, self._amended, self._contacts, self._reserve = {}, {}, {}, {}
+        self._changed = [set() for _ in self._changed]
+        if self.writer.begin_reading() or is_altered:
             self._load()
-        return written
+        return len(records)
+
+    def commit_if_due(self) -> None:
+        """Commit if much is pending. The file never shrinks, so a small cap needs small commits."""
+        if len(self._pending) + len(self._amended) >= _MAX_PENDING_MESSAGES or sum(
+            map(len, self._changed)
+        ) > min(_MAX_PENDING_TOKENS, self._max_tokens):
+            self.commit()
 
     def _load(self) -> None:
         self._snapshot = loading.Snapshot(self.writer.connection, self._params)
         self.model = self._snapshot.model
         self._changed = [set() for _ in self.model.fields]
-        self._recent = deque(
-            self.writer.recent_labels(self._params.mix_window), self._params.mix_window
-        )
+        window = self._params.mix_window
+        self._recent = deque(self.writer.recent_labels(window), window)
         self.expect(self._expected_messages)
 
     def _touch(self, features: Features, record: Record) -> None:
@@ -121,31 +265,48 @@ class Trainer:
             self._touch(features, old)
             self.model.remove(features.tokens, features.measurements, old.label, old.weight)
 
-    def _add(self, identity: bytes, features: Features, new: Record | None) -> None:
+    def _add(self, features: Features, new: Record | None) -> None:
         if new:
             self._touch(features, new)
             self.model.add(features.tokens, features.measurements, new.label, new.weight)
-        self._pending.pop(identity, None)  # The order of the records is the order of learning.
-        self._pending[identity] = new
-        self._pending_features[identity] = features.packed()
-        self._fingerprints.pop(identity, None)  # That file had the old label.
+
+    def _note_change(
+        self, identity: bytes, old: Record | None, new: Record | None, features: Features
+    ) -> None:
+        # The order of the records is the order of learning.
+        earlier = self._pending.pop(identity, None)
+        stored = earlier.stored if earlier else old
+        self._pending[identity] = _Change(stored, new, _without_text(features))
+
+    def _amend(self, identity: bytes, record: Record) -> None:
+        if change := self._pending.get(identity):
+            self._pending[identity] = change._replace(new=record)
+        else:
+            self._amended[identity] = record
 
     def _redo_pending(self) -> None:
         """Apply this run's changes, with the weights they have, to what others have written."""
         pending, self._pending = self._pending, {}
         self._load()
-        for identity, new in pending.items():
-            old = self.record(identity)
-            if (old and old.label) != (new and new.label):
-                features = unpack(self._pending_features[identity])
-                self._remove(features, old)
-                self._add(identity, features, new)
+        for identity, (expected, new, packed) in pending.items():
+            stored = self.writer.record(identity)
+            if (stored and stored.label) != (expected and expected.label):
+                # Another program has dealt with the message, and only the user's word outranks it.
+                is_done = (stored and stored.label) == (new and new.label)
+                if is_done or (new and new.basis != TOLD):
+                    continue
+            features = unpack(packed)
+            self._remove(features, stored)
+            self._add(features, new)
+            self._pending[identity] = _Change(stored, new, packed)
 
-    def _commit_if_due(self) -> None:
-        """The file never shrinks, so a small cap needs small commits, each of them pruned."""
-        waiting = len(self._pending)
-        if waiting >= _MAX_PENDING_MESSAGES or (
-            waiting % 64 == 0
-            and sum(map(len, self._changed)) > min(_MAX_PENDING_TOKENS, self._max_tokens)
-        ):
-            self.commit()
+    def _raise_to_reread(self) -> None:
+        self._snapshot.expect(sys.maxsize)
+        raised = upgrade.raise_counts(self.model, self._reread)
+        for changed, tokens in zip(self._changed, raised, strict=True):
+            changed.update(tokens)
+
+
+def _without_text(features: Features) -> PackedFeatures:
+    """Pack only what is counted. The text of a long message serves only to judge it."""
+    return *features.packed()[:2], ""

@@ -7,6 +7,7 @@ from email.utils import formatdate
 import pytest
 
 from benchmarks.common import write_maildir
+from tests.store.models import query
 from tests.support import CORPUS, SAMPLES, run
 
 
@@ -69,10 +70,24 @@ def test_estimate_ignores_labels_old_mail_and_sent_mail(model, tmp_path):
     assert shown()["prior"] == wave["spam_share"] == pytest.approx(0.9, abs=0.03)
 
 
+def test_an_estimate_replaces_an_estimate_but_not_the_users_prior(model):
+    def estimate(*paths):
+        return json.loads(run("prior", "estimate", "--json", "--apply", *paths).stdout)
+
+    assert estimate(CORPUS / "ham")["applied"] == 0.05
+    assert estimate(CORPUS)["applied"] == shown()["prior"] > 0.4
+    run("prior", "set", "0.9")
+    assert "not lapsed" in estimate(CORPUS / "ham")["reason"]
+    assert shown()["prior"] == 0.9
+    query(model, "UPDATE state SET value = 1 WHERE name = 'prior_until'")
+    assert estimate(CORPUS / "ham")["applied"] == shown()["prior"] == 0.05
+
+
 def test_estimate_counts_the_verdicts_that_would_change(model):
     run("prior", "set", "0.000001")
     before = run("classify", CORPUS).stdout.splitlines()
-    wave = json.loads(run("prior", "estimate", "--json", "--apply", CORPUS).stdout)
+    wave = json.loads(run("prior", "estimate", "--json", CORPUS).stdout)
+    run("prior", "set", str(wave["spam_share"]))
     after = run("classify", CORPUS).stdout.splitlines()
     changed = sum(old.split()[0] != new.split()[0] for old, new in zip(before, after, strict=True))
     assert wave["verdicts_changed"] == changed > 0

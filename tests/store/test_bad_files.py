@@ -41,7 +41,7 @@ def sql(statement):
 NOT_OURS = {
     "foreign": (foreign, "another program's SQLite file"),
     "foreign with a log": (lambda db: foreign(db, "WAL"), "another program's SQLite file"),
-    "newer": (sql("PRAGMA user_version = 2"), "newer format 2"),
+    "newer": (sql("PRAGMA user_version = 3"), "newer format 3"),
     "text": (lambda db: db.write_text("Dear diary,\n" * 500), "not an SQLite database"),
     "one byte": (lambda db: db.write_text("\n"), "not an SQLite database"),
     "no header": (lambda db: overwrite(db, 0, bytes(100)), "not an SQLite database"),

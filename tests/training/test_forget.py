@@ -1,6 +1,6 @@
 import os
 
-from tests.store.generated import maildir, message
+from tests.store.generated import maildir
 from tests.store.models import SPAM, learned, query, tables
 from tests.store.processes import succeed
 from tests.support import run
@@ -32,15 +32,8 @@ def test_forget_creates_no_model(db, mailbox):
     assert not os.listdir(db.parent)
 
 
-def test_message_of_another_tokenizer_leaves_the_sums_alone(trained):
-    query(trained, "UPDATE messages SET tokenizer = 0")
-    before = tables(trained)
-    run("forget", "--db", trained, stdin=message("spam", 5000))
-    for table in ("tokens", "fields", "measurements"):
-        assert tables(trained)[table] == before[table]
-    assert learned(trained) == (30, 29)
-
-    run("train", "--spam", "--db", trained, stdin=message("ham", 5000))
-    assert learned(trained) == (29, 30)
-    run("forget", "--db", trained, stdin=message("ham", 5000))
-    assert tables(trained)["tokens"] == before["tokens"]
+def test_forgetting_a_message_that_gives_other_tokens_by_now_leaves_a_sound_model(db):
+    run("train", "--spam", "--db", db, stdin=SPAM)
+    query(db, "UPDATE tokens SET token = token || '?' WHERE length(token) > 4")
+    assert run("forget", "--db", db, stdin=SPAM).stdout == b"1 forgotten, 0 not known.\n"
+    assert learned(db) == (0, 0)

@@ -51,9 +51,9 @@ def test_moved_mail_is_relabelled_and_renamed_mail_is_known(each, db, tmp_path):
 @pytest.mark.parametrize("first_known_as_ham", [False, True])
 def test_copy_in_junk_and_all_mail_stays_spam(each, first_known_as_ham, db, tmp_path):
     mail = maildir(tmp_path / "Maildir", each)
-    copies = fill(mail / ".All Mail", "spam", range(each - 3, each))
+    fill(mail / ".All Mail", "spam", range(each - 3, each))
     if first_known_as_ham:
-        run("train", "--ham", "--db", db, stdin=copies[0].read_bytes())
+        succeed("train", mail / ".All Mail", "--db", db)
     succeed("train", mail, "--db", db)
     assert learned(db) == (each, each)
     before = files_in(db.parent)

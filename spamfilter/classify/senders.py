@@ -1,0 +1,67 @@
+"""Recognise mail from people whom the user writes to, or allows in the settings."""
+
+from collections.abc import Callable, Collection, Mapping
+
+from spamfilter.config import Settings
+from spamfilter.mail.raw import RawMessage
+from spamfilter.store.contacts import JUNKED, OWN, WRITTEN
+
+ALLOWED = "the sender is in allow_senders"
+CORRESPONDENT = "you have written to the sender"
+REPLY = "it replies to mail that you sent"
+
+_MAX_REFERENCES = 50
+
+# Says what some digests stand for. It may return others as well.
+Contacts = Callable[[Collection[bytes]], Mapping[bytes, str]]
+
+
+def contacts_in_sent(raw: RawMessage) -> dict[bytes, str]:
+    """Return what a message from a Sent folder shows, by digest."""
+    found = {_digest("address", address): WRITTEN for address in raw.recipients()}
+    if identifier := raw.message_id():
+        found[_digest("id", identifier)] = WRITTEN
+    if raw.sender.address:
+        found[_digest("address", raw.sender.address)] = OWN
+    return found
+
+
+def is_allowed(raw: RawMessage, settings: Settings, contacts: Contacts) -> bool:
+    """Tell whether the settings allow the sender, and nothing shows the address to be forged."""
+    sender = raw.sender
+    is_listed = any(
+        sender.address == entry if "@" in entry else f".{sender.domain}".endswith(f".{entry}")
+        for entry in settings.allow_senders
+    )
+    if not is_listed or raw.fails_authentication():
+        return False
+    digest = _digest("address", sender.address)
+    return contacts([digest]).get(digest) != OWN
+
+
+def reason_to_trust(raw: RawMessage, contacts: Contacts) -> str | None:
+    """Return why the user's sent mail vouches for this message, if it does."""
+    _, kind, is_reply = _look_up(raw, contacts)
+    if kind in (OWN, JUNKED) or not (kind or is_reply) or raw.fails_authentication():
+        return None
+    return REPLY if is_reply else CORRESPONDENT
+
+
+def contact_of(raw: RawMessage, contacts: Contacts) -> bytes | None:
+    """Return the sender's digest, if the user's verdict on this mail bears on trust in them."""
+    digest, kind, is_reply = _look_up(raw, contacts)
+    return digest if (kind or is_reply) and not raw.fails_authentication() else None
+
+
+def _look_up(raw: RawMessage, contacts: Contacts) -> tuple[bytes, str | None, bool]:
+    """Return the sender's digest, what it stands for, and whether the mail answers sent mail."""
+    digest = _digest("address", raw.sender.address)
+    references = [_digest("id", one) for one in raw.referenced_ids()[:_MAX_REFERENCES]]
+    known = contacts([digest, *references])
+    return digest, known.get(digest), any(one in known for one in references)
+
+
+def _digest(kind: str, text: str) -> bytes:
+    from hashlib import blake2b  # Delivery needs it only for spam.
+
+    return blake2b(f"{kind}:{text}".encode(errors="replace"), digest_size=12).digest()

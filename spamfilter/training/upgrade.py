@@ -1,0 +1,42 @@
+"""Bring counts that an older tokenizer made up to date.
+
+The old tokens of a message cannot be worked out, so they cannot be taken back. Instead the messages
+that are still there are counted afresh in a model of their own, and each stored count is raised to
+at least the count in that one. Nothing is counted twice, and what deleted mail taught is kept.
+"""
+
+from spamfilter.bayes.field import Field
+from spamfilter.bayes.gaussian import Gaussian
+from spamfilter.bayes.model import Model
+
+
+def raise_counts(model: Model, floor: Model) -> list[list[str]]:
+    """Raise each count of a whole model to that in `floor`. Return the changed tokens by field."""
+    _raise_sums(model.gaussian, floor.gaussian)
+    return list(map(_raise_field, model.fields, floor.fields))
+
+
+def _raise_field(field: Field, floor: Field) -> list[str]:
+    tokens = list({*floor.bernoulli.counts[0], *floor.bernoulli.counts[1]})
+    rows = []
+    for (token, *wanted), (_, *held) in zip(floor.rows(tokens), field.rows(tokens), strict=True):
+        ham_weight, spam_weight, ham, spam = map(_lack, wanted, held)
+        if ham_weight or spam_weight or ham or spam:
+            rows.append((token, ham_weight, spam_weight, ham, spam))
+    ham, spam = map(_lack, floor.bernoulli.totals, field.bernoulli.totals)
+    field.add_totals((sum(row[1] for row in rows), sum(row[2] for row in rows), ham, spam))
+    field.add_rows(rows)
+    return [row[0] for row in rows]
+
+
+def _raise_sums(gaussian: Gaussian, floor: Gaussian) -> None:
+    for label, of_class in enumerate(floor.sums):
+        for index, (weight, total, squares) in enumerate(of_class):
+            held = gaussian.sums[label][index]
+            if weight > held[0]:
+                more = weight - held[0], total - held[1], squares - held[2]
+                gaussian.add_sums(index, label, more)
+
+
+def _lack(wanted: int, held: int) -> int:
+    return max(0, wanted - held)
