@@ -1,159 +1,124 @@
-"""What a reader sees of an HTML part, and what is hidden from them."""
+"""Read an HTML part as its reader sees it: the visible text, the hidden text and the links."""
 
 import re
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
-from spamfilter.mail import links, markup, styles
-from spamfilter.mail.styles import Look
+from spamfilter.mail import links, markup, visibility
+from spamfilter.mail.cascade import Budget
+from spamfilter.mail.links import Link
+from spamfilter.mail.markup import Document
+from spamfilter.mail.visibility import HiddenText
 
-MAX_SHEET = 100_000
 # Inbox lists show this much hidden text from the top of a mail, and newsletters rely on that.
-PREVIEW_LETTERS = 250
-_MAX_SELECTORS = 50
-
-_BLOCK_TAG = re.compile(
-    r"<(?=/?(?:br|p|div|t[dh]|table|li|[uod]l|d[dt]|h[1-6r]|blockquote|center|pre|option|section"
-    r"|article|header|footer|button|img)\b)",
-    re.IGNORECASE | re.ASCII,
-)
-_STYLE_ATTRIBUTES = {
-    "color": "color",
-    "text": "color",
-    "bgcolor": "background-color",
-    "background": "background-image",
-}
-_STYLED = "[style],[color],[text],[bgcolor],[hidden]"
+PREVIEW_CHARACTERS = 300
+MAX_IMAGES = 10
+_MAX_LINK_TEXT = 200
+_MAX_ELEMENTS_TRIED = 500
+# Newsletters pad their preview line with these, to keep other text out of the inbox list.
+_BLANKS = r"[\s\xad\u034f\u115f\u1160\u180e\u200b-\u200f\u2060-\u2064\u2800\u3164\ufeff\uffa0]+"
 
 
 class HtmlReader:
-    """Reads the HTML parts of one message, which share the limits."""
+    """Reads the HTML parts of one message, which share the limits.
+
+    `links` and `images` hold the first distinct links and remote images of the parts read so far.
+    """
 
     def __init__(self) -> None:
-        self._allowance = markup.Allowance()
-        self._sheet_room = MAX_SHEET
-        self.links: list[links.Link] = []
-        self.images: list[links.Link] = []
+        self.links: list[Link] = []
+        self.images: list[Link] = []
+        self._parser = markup.Parser()
+        self._budget = Budget()
 
     def read(self, source: str) -> tuple[str, str]:
-        """The visible text and the hidden text. Past the limits, all text counts as visible."""
-        opening, rest = self._allowance.split(_BLOCK_TAG.sub(" <", source))
-        tree = LexborHTMLParser(opening)
-        sheet = " ".join([node.text() for node in tree.tags("style")])[: self._sheet_room]
-        self._sheet_room -= len(sheet)
-        visible, hidden = _read_tree(tree, styles.simple_rules(sheet) if sheet else {})
-        for node in tree.css("a[href],area[href],form[action]")[: links.MAX_LINKS]:
-            url = node.attrs.get("href") or node.attrs.get("action") or ""
-            if link := links.parse(url, node.text().strip()[:200]):
-                self.links.append(link)
-        for node in tree.css("img[src]")[:10]:
-            if link := links.parse(node.attrs.get("src") or ""):
-                self.images.append(link)
-        if rest:
-            visible += _read_tree(LexborHTMLParser(f"<body>{markup.without_tags(rest)}"), {})[0]
-        return visible, hidden
+        """Return the visible text and the hidden text."""
+        document = self._parser.parse(source)
+        sheets = _remove_non_text(document)
+        body = document.tree.body
+        if body is None:
+            return "", ""
+        hidden = visibility.hidden_text(document, sheets, self._budget)
+        for key in _preview_line(body, hidden):
+            line = hidden.pop(key).node
+            line.replace_with(re.sub(_BLANKS, " ", line.text()))
+        texts = [text.node.text_content or "" for text in hidden.values()]
+        for text in hidden.values():
+            text.node.replace_with(" " if text.leaves_gap else "")
+        if "rtl" in source or "RTL" in source:
+            _mark_reversed_text(document)
+        self._read_links(document, has_hidden_text=bool(hidden))
+        # Dots and blanks are hidden to space a layout, which is no sign of anything.
+        words = [text for text in texts if re.search(r"[^\W_]", re.sub(_BLANKS, "", text))]
+        return body.text(), " ".join(words)
+
+    def _read_links(self, document: Document, has_hidden_text: bool) -> None:
+        seen = set()
+        for element in document.select("a[href],area[href],form[action]")[:_MAX_ELEMENTS_TRIED]:
+            if len(self.links) >= links.MAX_LINKS:
+                break
+            attributes = element.attrs
+            is_form = "href" not in attributes
+            url = attributes.sget("action" if is_form else "href")
+            text = "" if is_form else element.text().strip()[:_MAX_LINK_TEXT]
+            if not text and has_hidden_text and _is_emptied(document, element):
+                continue
+            if (url, text) not in seen:
+                seen.add((url, text))
+                if link := links.parse(url, text):
+                    self.links.append(link)
+        urls = dict.fromkeys(image.attrs.sget("src") for image in document.select("img[src]"))
+        room = MAX_IMAGES - len(self.images)
+        self.images += [link for url in [*urls][:room] if (link := links.parse(url))]
 
 
-def _read_tree(tree: LexborHTMLParser, rules: dict[str, str]) -> tuple[str, str]:
-    tree.strip_tags(["style", "script", "title"])
-    body = tree.body
-    if body is None:
-        return "", ""
-    everything = body.text()
-    hidden_nodes = _HiddenText(rules).find(body)
-    del hidden_nodes[: _preview_nodes(hidden_nodes, everything)]
-    if not hidden_nodes:
-        return everything, ""
-    hidden = " ".join(node.text_content or "" for node in hidden_nodes)
-    for node in hidden_nodes:
-        node.decompose()
-    visible = body.text()
-    # Where nothing seems visible, we may have misjudged the style.
-    return (visible if visible.strip() else everything), hidden
+def _is_emptied(document: Document, element: LexborNode) -> bool:
+    """Return whether a link without text has no picture to click on either."""
+    return document.name(element) == "a" and not element.css_matches("[src]")
 
 
-def _preview_nodes(hidden_nodes: list[LexborNode], everything: str) -> int:
-    """How many of the hidden nodes are a short line at the very top."""
-    rest = everything[:10_000].lstrip() if hidden_nodes else ""
-    letters = 0
-    for count, node in enumerate(hidden_nodes):
-        text = (node.text_content or "").strip()
-        if not rest.startswith(text):
-            return count
-        letters += sum(map(str.isalnum, text))
-        if letters > PREVIEW_LETTERS:
-            return 0
-        rest = rest[len(text) :].lstrip()
-    return len(hidden_nodes)
+def _remove_non_text(document: Document) -> list[tuple[str, str]]:
+    """Remove code and what the reader would have to unfold, and return the style sheets."""
+    sheets = []
+    unwanted = []
+    for element in document.select("style,script,title,template,details,select"):
+        name = document.name(element)
+        if name == "style":
+            sheets.append((element.text(), element.attrs.sget("media")))
+        if name == "select":
+            unwanted += [*element.iter()][1:]
+        elif name != "details":
+            unwanted.append(element)
+        elif "open" not in element.attrs:
+            children = element.iter(include_text=True)
+            unwanted += [child for child in children if document.name(child) != "summary"]
+    for node in unwanted:
+        node.decompose(recursive=False)
+    return sheets
 
 
-class _HiddenText:
-    """Looks closely only below the elements that would hide their text on a plain page."""
+def _mark_reversed_text(document: Document) -> None:
+    """Put Unicode's override marks round text that markup shows from right to left."""
+    overriding = "bdo[dir=rtl i],[style*=override i][style*=rtl i],[style*=override i][dir=rtl i]"
+    elements = {element.mem_id: element for element in document.select(overriding)}
+    for element in [*elements.values()][:_MAX_ELEMENTS_TRIED]:
+        text = element.text().replace("\n", " ")
+        for child in [*element.iter(include_text=True)]:
+            child.decompose(recursive=False)
+        element.insert_child(f"\u202e{text}\u202c")
 
-    def __init__(self, rules: dict[str, str]) -> None:
-        self._rules = rules
-        self._looks: dict[int, Look] = {}
-        self._walked: set[int] = set()
 
-    def find(self, body: LexborNode) -> list[LexborNode]:
-        hiding = [selector for selector, style in self._rules.items() if styles.hides(style)]
-        hiding += [markup.RENAMED + selector for selector in hiding if selector[0].isalpha()]
-        found = []
-        candidates = ",".join([_STYLED, *hiding]) if len(hiding) <= _MAX_SELECTORS else "*"
-        for element in body.css(candidates):
-            if element.mem_id not in self._walked and styles.hides(self._declarations(element)):
-                found += self._walk(element)
-        return found
-
-    def _walk(self, top: LexborNode) -> list[LexborNode]:
-        look = self._look(top)
-        if not styles.is_hidden(look):
-            return []
-        found = []
-        stack = [(top.first_child, look)]
-        while stack:
-            node, look = stack.pop()
-            while node is not None:
-                if (text := node.text_content) is not None:
-                    if not text.isspace():
-                        found.append(node)
-                elif (child := node.first_child) is not None:
-                    inner = styles.apply(look, self._declarations(node))
-                    # What shows again is left to `find`, which comes to it later.
-                    if styles.is_hidden(inner):
-                        self._walked.add(node.mem_id)
-                        stack.append((node.next, look))
-                        node, look = child, inner
-                        continue
-                node = node.next
-        return found
-
-    def _look(self, element: LexborNode) -> Look:
-        unknown = []
-        node: LexborNode | None = element
-        while node is not None and node.is_element_node and node.mem_id not in self._looks:
-            unknown.append(node)
-            node = node.parent
-        look = styles.PLAIN if node is None else self._looks.get(node.mem_id, styles.PLAIN)
-        for node in reversed(unknown):
-            look = self._looks[node.mem_id] = styles.apply(look, self._declarations(node))
-        return look
-
-    def _declarations(self, node: LexborNode) -> str:
-        """The element's style from attributes, the style sheet and `style`, weakest first."""
-        attributes = node.attributes
-        found = "display:none;" if "hidden" in attributes else ""
-        if "href" in attributes:
-            found += "color:linktext;"  # A link does not take the colour of the text round it.
-        elif "size" in attributes:
-            found += "font-size:medium;"
-        for name in attributes:
-            if name in _STYLE_ATTRIBUTES:
-                found += f"{_STYLE_ATTRIBUTES[name]}:{attributes[name]};"
-        if rules := self._rules:
-            tag = (node.tag or "").removeprefix(markup.RENAMED)
-            found += rules.get(tag, "")
-            for name in (attributes.get("class") or "").split()[:10]:
-                found += rules.get(f".{name}", "") + rules.get(f"{tag}.{name}", "")
-            found += rules.get(f"#{attributes.get('id')}", "")
-        return (found + (attributes.get("style") or ""))[-2000:]
+def _preview_line(body: LexborNode, hidden: dict[int, HiddenText]) -> list[int]:
+    """Return the ids of the hidden nodes that make a short line before all visible text."""
+    found = []
+    length = 0
+    for node in body.traverse(include_text=True) if hidden else ():
+        text = node.text_content
+        if text and not text.isspace() and (text := re.sub(_BLANKS, "", text)):
+            if node.mem_id not in hidden:
+                break
+            length += len(text)
+            if length > PREVIEW_CHARACTERS:
+                return []
+            found.append(node.mem_id)
+    return found

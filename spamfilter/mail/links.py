@@ -27,13 +27,12 @@ _ENDINGS = (
     "|ru|cn|jp|kr|br|au|ca|tk|ly"
 )
 _HOST_ENDING = rf"(?:[a-z]{{2,24}}(?=/)|(?:{_ENDINGS})(?![\w(@-]|\.\w))"
-_SIGN_OF_LINK = re.compile(rf"[:.](?ai:(?<=:)//|(?<=www\.)|(?<=\w\.){_HOST_ENDING})")
 _URL_LETTER = r"[!#-;=?-~\xa1-\u052f]"
-_WRITTEN_URL = re.compile(
-    rf"(?ai:https?|ftp)://{_URL_LETTER}++"
-    rf"|(?ai:(?<![\w@./-])(?:www(?:\.[\w-]++)++|(?:[a-z0-9-]++\.)+{_HOST_ENDING}))"
-    rf"(?:/{_URL_LETTER}*+)?"
-)
+_AFTER_SCHEME = re.compile(rf"://{_URL_LETTER}++")
+_DOT_IN_HOST = re.compile(rf"\.(?ai:(?=\w)(?:(?<=www\.)|{_HOST_ENDING}))")
+# This is matched backwards from a dot. An e-mail address or a file's path is no link.
+_HOST_LETTERS = re.compile(r"(?a)[\w-]++(?:\.[\w-]++)*+(?![@/])")
+_BARE_URL = re.compile(rf"(?a:[\w-]++(?:\.[\w-]++)++)(?!@)(?:/{_URL_LETTER}*+)?")
 # Under a country's ending, these labels are part of the suffix, as in `co.uk` and `go.id`.
 _SECOND_LEVELS = frozenset(
     ("ac", "co", "com", "edu", "go", "gob", "gov", "ltd", "me", "ne", "net", "or", "org", "web")
@@ -82,17 +81,17 @@ def parse(url: str, text: str = "") -> Link | None:
 def in_text(text: str) -> list[Link]:
     """Return the first distinct links that are written out in a text, with or without a scheme."""
     urls: dict[str, None] = {}
-    end = 0
-    for sign in islice(_SIGN_OF_LINK.finditer(text, 0, _MAX_TEXT), 10 * MAX_LINKS):
-        at = sign.start()
-        if at >= end:
-            earliest = max(end, at - _MAX_HOST)
-            start = max(earliest, text.rfind(" ", earliest, at))
-            found = _WRITTEN_URL.search(text, start, at + _MAX_URL)
-            if found:
-                urls[found[0].rstrip(".,;:!?')]}*")] = None
-            end = found.end() if found else at + _MAX_URL // 2
-    return [link for url in islice(urls, MAX_LINKS) if (link := parse(url))]
+    text = text[:_MAX_TEXT]
+    # Each search begins with fixed characters, which is far quicker than trying every letter.
+    if "://" in text:
+        urls = dict.fromkeys(_AFTER_SCHEME.findall(text))
+        text = _AFTER_SCHEME.sub("", text)
+    for dot in islice(_DOT_IN_HOST.finditer(text), 10 * MAX_LINKS):
+        backwards = _HOST_LETTERS.match(text[max(0, dot.start() - _MAX_HOST) : dot.start()][::-1])
+        if backwards and (found := _BARE_URL.match(text, dot.start() - backwards.end())):
+            urls[f"://{found[0]}"] = None
+    found_links = (parse(url[1:_MAX_URL].rstrip(".,;:!?')]}*")) for url in islice(urls, MAX_LINKS))
+    return [link for link in found_links if link]
 
 
 def site(host: str) -> str:

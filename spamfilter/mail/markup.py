@@ -1,61 +1,192 @@
-"""Keep HTML within what the parser builds quickly: its worst cases are all quadratic."""
+"""Parse HTML in bounded time, whatever it holds.
+
+The standard's rules for repairing markup take quadratic time at worst. Markup that could be
+slow is first rewritten as plainly nested elements of unknown names, to which those rules do not
+apply. It keeps its attributes, so what was hidden stays hidden.
+"""
 
 import re
+from collections import defaultdict
+from itertools import islice
 
-MAX_TAGS = 3000
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+# The limits are shared by the parts of a message. What follows the last tag allowed is not read.
+MAX_TAGS = 30_000
+MAX_PLAIN_TAGS = 3000  # Markup with more tags than this is rewritten.
 MAX_ATTRIBUTES = 50
-# Below these no markup can do harm, so most mail is not searched for it.
-_HARMLESS_LENGTH = 30_000
-_HARMLESS_TAGS_TIMES_LENGTH = 1_000_000
+_HARMLESS_LENGTH = 30_000  # Too short to hold a harmful number of attributes.
 _MAX_ROOT_TAGS = 10
+_MAX_COPIED_BYTES = 50_000_000
+_BYTES_PER_ELEMENT = 300
+_PREFIX = "x-"
 
-# Left for `re` to compile on first use.
-_FORMATTING = r"(?=(?:[abius]|big|code|em|font|nobr|small|strike|strong|tt)[\s/>])"
-_ATTRIBUTE = r"""[\s/]*+[^\s/<=>]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|(?!["'])[^\s<>]*+))?"""
-_CROWDED_TAG = rf"(?a)<(?=[A-Za-z])(?![^\s/<>]++(?>{_ATTRIBUTE}){{0,{MAX_ATTRIBUTES}}}[\s/]*+>)"
-_ROOT_TAG = r"(?ai)<(?=body|html)"
-_ANY_MARKUP = (
-    r"(?ais)<(?:!--.*?(?:-->|\Z)|(style|script|title)\b.*?(?:</\1[^>]*+>?|\Z)|[a-z/!?][^>]*+>?)"
+_BLOCK_TAG = re.compile(
+    r"<(?=/?(?:t(?:[dh]|able|extarea)|d(?:iv|[ldt])|p(?:re)?|b(?:r|lockquote|utton)|img|li|[uo]l"
+    r"|h(?:[1-6r]|eader)|c(?:enter|aption)|option|s(?:ection|ummary)|a(?:rticle|side|ddress)"
+    r"|f(?:ooter|igure|orm)|main|nav)\b)",
+    re.IGNORECASE | re.ASCII,
 )
-_IGNORED = "<?"  # The parser skips from here to the next `>`.
-RENAMED = "x-"
+# The other patterns are compiled on first use, since short mail needs none of them.
+_SPACE = r"\t\n\f\r "
+_ATTRIBUTE = (
+    rf"[{_SPACE}/]*+([^{_SPACE}/>][^{_SPACE}/=>]*+)"
+    rf"""(?:[{_SPACE}]*+=[{_SPACE}]*+(?:"[^"]*+"?|'[^']*+'?|[^{_SPACE}>]*+))?+"""
+)
+# A tag that is too long or too odd for its attributes to be counted is taken for crowded as well.
+_CROWDED_TAG = (
+    r"""<(?=[A-Za-z])(?![^<>=]{0,200}+(?:=(?:"[^"]*+"|'[^']*+'|(?![\s"'])|\s++"[^"<>]*+")"""
+    rf"[^<>=]{{0,200}}+){{0,{MAX_ATTRIBUTES}}}+>)"
+)
+_FORMATTING_TAG = (
+    r"(?ai)<(?:[aiu]|b(?:ig)?|code|em|font|nobr|s(?:mall|trike|trong)?|tt)\b"
+    r"""[^>=]*+(?:=\s*+(?:"[^"]*+"|'[^']*+')?+[^>=]*+)*+"""
+)
+_MARKUP = (
+    r"(?ais)(?:<!--(?:-?>|.*?(?:--!?>|\Z))|<(?P<empty>[a-z]++)></(?P=empty)>)++"
+    rf"|<(?P<slash>/?)(?P<name>[a-z][^{_SPACE}/>]*+)(?P<attributes>(?:{_ATTRIBUTE})*+)[^>]*+>?"
+    r"|<[!?/][^>]*+>?"
+)
+_VOID = frozenset(
+    "area base br col embed hr img input link meta param source track wbr".split()  # noqa: SIM905
+)
+_RAW_TEXT = ("style", "script", "title", "textarea", "xmp", "iframe", "noembed", "noframes")
+# A start tag ends an open element of the first names, unless one of the second lies between.
+_CELL = (("td", "th"), ("table",))
+_PARAGRAPH = (("p",), ("table", "button"))
+_IMPLIED_ENDS = {
+    **dict.fromkeys(("td", "th"), _CELL),
+    **dict.fromkeys(("p", "div", "table", "ul", "ol", "h1", "h2", "h3"), _PARAGRAPH),
+    "tr": (("tr",), ("table",)),
+    "li": (("li",), ("ul", "ol", "table")),
+    "a": (("a",), ("table",)),
+    "option": (("option",), ()),
+}
+_NEEDED_ATTRIBUTES = frozenset(
+    ("style", "class", "id", "hidden", "color", "bgcolor", "text", "href", "src", "media")
+)
 
 
-class Allowance:
-    """What the HTML parts of one message may cost between them."""
+class Document:
+    """A parsed HTML part, whose elements go by the names that they were written with."""
+
+    def __init__(self, source: str, is_rewritten: bool = False) -> None:
+        self.tree = LexborHTMLParser(source)
+        self._is_rewritten = is_rewritten
+
+    def select(self, selector: str) -> list[LexborNode]:
+        """Return the elements that match a CSS selector."""
+        if self._is_rewritten:
+            selector = re.sub(
+                r"(\[[^]]*+\]?|:nth[^)]*+|[.#:](?:\\.|[\w-])++|(?i:body|html)\b)|[A-Za-z][\w-]*+",
+                lambda found: found[1] or _PREFIX + found[0],
+                selector,
+            )
+        return self.tree.css(selector)
+
+    def name(self, element: LexborNode) -> str:
+        """Return an element's tag name."""
+        name = element.tag or ""
+        return name.removeprefix(_PREFIX) if self._is_rewritten else name
+
+
+class Parser:
+    """Parses the HTML parts of one message."""
 
     def __init__(self) -> None:
         self._tags = 0
         self._length = 0
+        self._room = MAX_TAGS
 
-    def split(self, source: str) -> tuple[str, str]:
-        """The opening, made safe to parse, and the rest, for which there is no allowance."""
-        tags, room, rest = source.count("<"), MAX_TAGS - self._tags, ""
-        if tags > room:
-            rest = "<" + source.split("<", room + 1)[-1]
-            source, tags = source[: -len(rest)], room
-        self._tags += tags
+    def parse(self, source: str) -> Document:
+        """Return the document, with a space wherever a tag such as `<p>` parts two words."""
+        source = _BLOCK_TAG.sub(" <", source)
+        self._tags += source.count("<")
         self._length += len(source)
-        if self._length > _HARMLESS_LENGTH:
-            source = _without_crowded_tags(source)
-        if self._tags * self._length > _HARMLESS_TAGS_TIMES_LENGTH:
-            source = _with_formatting_renamed(source)
-        return source, rest
+        if self._tags > MAX_PLAIN_TAGS or self._could_be_slow(source):
+            return Document(self._rewrite(source), is_rewritten=True)
+        return Document(source)
+
+    def _could_be_slow(self, source: str) -> bool:
+        # Each attribute is compared with all before it, and those of every `body` tag add up.
+        if self._length > _HARMLESS_LENGTH and (
+            re.search(_CROWDED_TAG, source)
+            or len(re.findall(r"(?ai)<(?:body|html)", source)) > _MAX_ROOT_TAGS
+        ):
+            return True
+        # An unclosed `b` or `font` is copied, with its attributes, into every later paragraph.
+        allowed = _MAX_COPIED_BYTES // (self._tags + 1)
+        if _BYTES_PER_ELEMENT * self._tags + self._length < allowed:
+            return False
+        tags = re.findall(_FORMATTING_TAG, source)
+        return _BYTES_PER_ELEMENT * len(tags) + sum(map(len, tags)) > allowed
+
+    def _rewrite(self, source: str) -> str:
+        pattern = re.compile(_MARKUP)
+        elements = _OpenElements()
+        roots: dict[str, str] = {}
+        pieces = []
+        at = 0
+        while self._room > 0:
+            found = pattern.search(source, at)
+            pieces.append(source[at : found.start() if found else None].replace("<", "&lt;"))
+            if not found:
+                break
+            self._room -= 1
+            at = found.end()
+            name = (found["name"] or "").lower()
+            if found["slash"]:
+                pieces.append(elements.close(name))
+            elif name in ("html", "body"):
+                pieces.append(elements.close("head"))
+                roots.setdefault(name, _fewer_attributes(found["attributes"]))
+            elif name:
+                pieces.append(elements.open(name, _fewer_attributes(found["attributes"])))
+                if name in _RAW_TEXT:
+                    end = re.compile(rf"(?ai)</{name}\b|\Z").search(source, at)
+                    text = source[at : end.start() if end else None]
+                    pieces.append(text.replace("&", "&amp;").replace("<", "&lt;"))
+                    at += len(text)
+        return f"<html{roots.get('html', '')}><body{roots.get('body', '')}>{''.join(pieces)}"
 
 
-def without_tags(source: str) -> str:
-    return re.sub(_ANY_MARKUP, "", source).replace("<", "&lt;")
+class _OpenElements:
+    """Writes renamed tags so that every end tag has an open element to end."""
+
+    def __init__(self) -> None:
+        self._names: list[str] = []
+        self._depths: dict[str, list[int]] = defaultdict(list)
+
+    def open(self, name: str, attributes: str) -> str:
+        implied = ""
+        if name in _IMPLIED_ENDS:
+            ended, barriers = _IMPLIED_ENDS[name]
+            innermost = max(ended + barriers, key=self._depth)
+            implied = self.close(innermost) if innermost in ended else ""
+        self._depths[name].append(len(self._names))
+        self._names.append(name)
+        return f"{implied}<{_PREFIX}{name}{attributes}>{self.close(name) if name in _VOID else ''}"
+
+    def close(self, name: str) -> str:
+        depth = self._depth(name)
+        if depth < 0:
+            return ""
+        while len(self._names) > depth:
+            self._depths[self._names.pop()].pop()
+        return f"</{_PREFIX}{name}>"
+
+    def _depth(self, name: str) -> int:
+        depths = self._depths[name]
+        return depths[-1] if depths else -1
 
 
-def _without_crowded_tags(source: str) -> str:
-    """Each attribute is compared with all before it, and those of every `body` tag add up."""
-    # A vertical tab is a space to `re`, but not to the parser.
-    source = re.sub(_CROWDED_TAG, _IGNORED, source.replace("\v", " "))
-    *first, rest = re.split(_ROOT_TAG, source, maxsplit=_MAX_ROOT_TAGS)
-    return "<".join([*first, re.sub(_ROOT_TAG, _IGNORED, rest)]) if first else source
-
-
-def _with_formatting_renamed(source: str) -> str:
-    """An unclosed `b` or `font` is copied into every later paragraph; an unknown tag is not."""
-    source = re.sub(f"(?ai)<{_FORMATTING}", f"<{RENAMED}", source)
-    return re.sub(f"(?ai)</{_FORMATTING}", f"</{RENAMED}", source)
+def _fewer_attributes(written: str) -> str:
+    """Keep a tag's first attributes, and any later ones that say how it looks or where it leads."""
+    if len(written) <= 2 * MAX_ATTRIBUTES:
+        return written
+    attributes = re.finditer(_ATTRIBUTE, written)
+    kept = {found[1].lower(): found[0] for found in [*islice(attributes, MAX_ATTRIBUTES)][::-1]}
+    for found in attributes:
+        if (name := found[1].lower()) in _NEEDED_ATTRIBUTES:
+            kept.setdefault(name, found[0])
+    return " " + " ".join(kept.values())

@@ -1,105 +1,170 @@
-"""Just enough CSS to tell whether a reader can see a piece of text."""
+"""Parse blocks of CSS declarations, and work out how they make an element's text look."""
 
 import re
 from functools import lru_cache
+from math import prod
+from typing import NamedTuple
 
-_NAMED_COLOURS = {"white": "ffffff", "black": "000000", "red": "ff0000", "blue": "0000ff"}
-_SIMPLE_SELECTOR = re.compile(r"(?:[a-z][a-z0-9]*+)?(?:[.#][A-Za-z_][\w-]*+)?(?<=.)", re.ASCII)
-_PIXELS_PER_UNIT = {"em": 16.0, "rem": 16.0, "%": 0.16, "pt": 1.33}
-_SMALLEST_LEGIBLE_PIXELS = 3
-_SMALLEST_CONTRAST = 24  # Of 255, in the channel that differs most.
-UNKNOWN = "unknown"  # A colour that we cannot read, or a picture: assume that text shows on it.
+import tinycss2
 
-# What an element hands down to its text: (removed, invisible, tiny, colour, background).
-Look = tuple[bool, bool, bool, str, str]
-PLAIN: Look = (False, False, False, "000000", "ffffff")
+from spamfilter.mail import css_properties
+from spamfilter.mail.css_properties import CURRENT_COLOUR, PROPERTIES, Settings
+from spamfilter.mail.css_values import FONT_PIXELS, Colour
 
+BLACK, WHITE = Colour(0, 0, 0), Colour(1, 1, 1)
+_SMALLEST_LEGIBLE_PIXELS = 4.5
+_SMALLEST_CONTRAST = 0.105
+_LONGEST_CACHED = 2000
 
-@lru_cache(maxsize=8)
-def simple_rules(sheet: str) -> dict[str, str]:
-    """Declarations by selector, for selectors such as `td`, `.note` and `#top`."""
-    sheet = re.sub(r"(?s)/\*.*?(?:\*/|\Z)|<!--|-->", "", sheet)
-    rules: dict[str, str] = {}
-    depth = 0
-    selectors = ""
-    for text, brace in re.findall(r"([^{}]*+)([{}]|\Z)", sheet):
-        if brace == "{":
-            # Rules inside @media hold only on some screens.
-            selectors = text if depth == 0 else ""
-            depth += 1
-        elif brace:
-            for selector in selectors.split(",")[:20]:
-                *context, name = selector.replace(">", " ").split() or [""]
-                if _SIMPLE_SELECTOR.fullmatch(name):
-                    style = _doubts(text) if context else text
-                    rules[name] = f"{rules.get(name, '')}{style};"[-1000:]
-            selectors = ""
-            depth = max(0, depth - 1)
-    return rules
+# These settings shrink or remove a box: always, if it is positioned, and if it clips its content.
+_SCALES = (
+    *("display", "content-visibility", "transform", "scale", "translate", "zoom", "filter"),
+    *("clip-path", "margin-top", "margin-left", "text-indent", "letter-spacing"),
+)
+_POSITIONED_SCALES = ("top", "right", "bottom", "left", "clip")
+_CLIPPED_SCALES = ("width", "max-width", "height", "max-height")
+_CAN_HIDE = frozenset(
+    (*_SCALES, *_POSITIONED_SCALES, *_CLIPPED_SCALES, "opacity", "visibility", "line-height")
+)
+# In such a block every semicolon ends a declaration, and every name is spelt plainly.
+_PLAIN_BLOCK = re.compile(
+    r"""(?:[^"'(\\/\[{]++|/(?!\*)|"[^";\\\n]*+"|'[^';\\\n]*+'|\([^();\\\[{*]*+\))*+"""
+)
 
 
-def _doubts(declarations: str) -> str:
-    """A rule such as `.footer td` may or may not apply, so what it sets is unknown."""
-    names = ("color", "background", "font-size")
-    return ";".join(f"{name}:{UNKNOWN}" for name in names if name in declarations)
+class Style:
+    """The settings that one block of declarations makes."""
+
+    def __init__(self, normal: Settings, important: Settings) -> None:
+        self.normal = normal
+        self.important = important
+        settings = normal | important
+        ink, paper = _ink(settings), _paper(settings)
+        self.ink = ink if isinstance(ink, Colour) else None
+        self.paper = paper if isinstance(paper, Colour) and paper.alpha else None
+        # Whether it could help to hide text other than by one opaque colour on another.
+        self.is_suspect = (
+            any(value is not None and value < 1 for value in map(settings.get, _CAN_HIDE))
+            or _may_be_tiny(settings.get("font-size"))
+            or paper == CURRENT_COLOUR
+            or any(colour.alpha < 1 for colour in (self.ink, self.paper) if colour)
+        )
 
 
-@lru_cache(maxsize=2048)
-def apply(look: Look, declarations: str) -> Look:
-    removed, invisible, tiny, colour, background = look
-    style = dict(re.findall(r"(?<![a-z-])([a-z-]++)\s*+:\s*+([^;!]*+)", declarations.lower()))
-    clipped = "hidden" in style.get("overflow", "") and any(
-        _number(style.get(side, "")) == 0 for side in ("height", "max-height", "width")
+class Look(NamedTuple):
+    """What an element hands down to its text and its children."""
+
+    scale: float = 1
+    opacity: float = 1
+    visibility: float = 1
+    line_height: float = 1  # 0 if the lines lie on top of one another.
+    font_size: float = FONT_PIXELS
+    ink: Colour = BLACK
+    paper: Colour | None = WHITE  # None stands for a picture, on which any colour may show.
+
+    @property
+    def is_tiny(self) -> bool:
+        """Whether the text is too small to read, or is not on the page at all."""
+        return not self.font_size * self.scale >= _SMALLEST_LEGIBLE_PIXELS
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether the text leaves no mark where it stands."""
+        strength = self.visibility * self.opacity
+        if self.paper is not None:  # Transparent text may show a picture through its letters.
+            strength *= self.ink.over(self.paper).distance(self.paper)
+        return strength < _SMALLEST_CONTRAST
+
+
+def are_alike(ink: Colour, paper: Colour) -> bool:
+    """Return whether text of one colour cannot be read on the other."""
+    return ink.distance(paper) < _SMALLEST_CONTRAST
+
+
+def parse(block: str) -> Style:
+    """Return the style that a `style` attribute or the body of a rule gives."""
+    return _parse(block) if len(block) <= _LONGEST_CACHED else _parse.__wrapped__(block)
+
+
+@lru_cache(maxsize=8192)
+def _parse(block: str) -> Style:
+    # tinycss2 is slow, so where it is safe it gets single declarations, which often recur.
+    pieces = [block]
+    if _PLAIN_BLOCK.fullmatch(block):
+        pieces = [p for p in block.lower().split(";") if p.partition(":")[0].strip() in PROPERTIES]
+    normal: Settings = {}
+    important: Settings = {}
+    for piece in pieces:
+        read = _declarations if len(piece) <= _LONGEST_CACHED else _declarations.__wrapped__
+        for settings, is_important in read(piece.strip()):
+            (important if is_important else normal).update(settings)
+    return Style(normal, important) if normal or important else EMPTY
+
+
+@lru_cache(maxsize=8192)
+def _declarations(text: str) -> list[tuple[Settings, bool]]:
+    found = []
+    for node in tinycss2.parse_blocks_contents(re.sub(r"(\d{20})\d+", r"\1", text)):
+        if node.type == "declaration":
+            try:
+                found.append((css_properties.read(node.lower_name, node.value), node.important))
+            except (ArithmeticError, RecursionError, TypeError, ValueError):
+                continue  # The value is absurdly large or deeply nested, and so is invalid.
+    return found
+
+
+@lru_cache(maxsize=8192)
+def apply(parent: Look, styles: tuple[Style, ...], is_cell: bool) -> Look:
+    """Return an element's look, given its parent's and its own styles from weakest to strongest."""
+    settings: Settings = {}
+    for style in styles:
+        settings |= style.normal
+    for style in styles:
+        settings |= style.important
+    settings = {name: value for name, value in settings.items() if value is not None}
+
+    scales: tuple[str, ...] = _SCALES
+    if settings.get("position"):
+        scales += _POSITIONED_SCALES
+    if settings.get("overflow") and not is_cell:  # A table's cell grows to fit its text.
+        scales += _CLIPPED_SCALES
+    pixels, multiple = settings.get("font-size", (0, 1))
+    ink, paper = _ink(settings), _paper(settings)
+    if not isinstance(ink, Colour):
+        ink = parent.ink
+    if paper == CURRENT_COLOUR:
+        paper = ink
+    if paper is True:
+        paper = None
+    elif isinstance(paper, Colour) and (parent.paper or paper.alpha == 1):
+        paper = paper.over(parent.paper or WHITE)
+    else:
+        paper = parent.paper
+    return Look(
+        parent.scale * prod([settings[name] for name in scales if name in settings]),
+        parent.opacity * settings.get("opacity", 1),
+        settings.get("visibility", parent.visibility),
+        settings.get("line-height", parent.line_height),
+        pixels + multiple * parent.font_size,
+        ink,
+        paper,
     )
-    off_screen = any(_number(style.get(side, "")) <= -999 for side in ("left", "text-indent"))
-    transparent = _number(style.get("opacity", "")) < 0.1
-    removed = removed or "none" in style.get("display", "") or clipped or off_screen or transparent
-    if "visibility" in style:
-        invisible = "hidden" in style["visibility"]
-    if "font-size" in style:
-        unit = style["font-size"].strip().lstrip("0123456789.")
-        pixels = _number(style["font-size"]) * _PIXELS_PER_UNIT.get(unit, 1.0)
-        tiny = pixels < _SMALLEST_LEGIBLE_PIXELS or (tiny and unit in ("em", "%"))
-    elif "font" in style:
-        tiny = False
-    if style.get("color", "inherit").strip() != "inherit":
-        colour = _colour(style["color"])
-    for name in ("background-color", "background", "background-image"):
-        if style.get(name, "none").strip() not in ("none", "transparent", "inherit"):
-            background = _colour(style[name])
-    return removed, invisible, tiny, colour, background
 
 
-@lru_cache(maxsize=2048)
-def hides(declarations: str) -> bool:
-    """Whether this style alone would hide text on a plain page."""
-    return is_hidden(apply(PLAIN, declarations))
+def _ink(settings: Settings) -> Colour | str | None:
+    return settings.get("-webkit-text-fill-color") or settings.get("color")
 
 
-@lru_cache(maxsize=256)
-def is_hidden(look: Look) -> bool:
-    removed, invisible, tiny, colour, background = look
-    if removed or invisible or tiny or colour == "transparent":
-        return True
-    if UNKNOWN in (colour, background):
+def _paper(settings: Settings) -> Colour | str | bool | None:
+    return settings.get("background-image") or settings.get("background-color")
+
+
+def _may_be_tiny(font_size: tuple[float, float] | None) -> bool:
+    if font_size is None:
         return False
-    channels = zip(bytes.fromhex(colour), bytes.fromhex(background), strict=True)
-    return max(abs(ink - paper) for ink, paper in channels) < _SMALLEST_CONTRAST
+    pixels, multiple = font_size
+    return pixels < _SMALLEST_LEGIBLE_PIXELS and (multiple < 1 or pixels < 0)
 
 
-def _number(value: str) -> float:
-    """NaN, which fails every comparison, where there is none."""
-    found = re.match(r"-?(?:[0-9]*\.)?[0-9]+", value) if value else None
-    return float(found[0] if found else "nan")
-
-
-def _colour(value: str) -> str:
-    value = value.strip()
-    if value == "transparent":
-        return value
-    digits = _NAMED_COLOURS.get(value, value.removeprefix("#"))
-    if len(digits) in (3, 6) and not digits.strip("0123456789abcdef"):
-        return digits if len(digits) == 6 else "".join(2 * digit for digit in digits)
-    if value.startswith("rgb(") and len(channels := re.findall("[0-9]{1,3}", value)) == 3:
-        return "".join(f"{min(int(channel), 255):02x}" for channel in channels)
-    return UNKNOWN
+EMPTY = Style({}, {})
+REMOVED = Style({}, {"display": 0})

@@ -50,5 +50,5 @@ def test_parts_and_nesting_are_limited():
 
 
 def test_style_past_the_tag_limit_is_not_text():
-    source = "<p>" * markup.MAX_TAGS + "<p><style>p{color:red}</style><!-- <b>a</b> -->1 < 2"
+    source = "<p>" * markup.MAX_PLAIN_TAGS + "<p><style>p{color:red}</style><!-- <b>a</b> -->1 < 2"
     assert message(html(source)).text.split() == ["1", "<", "2"]

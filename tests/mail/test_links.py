@@ -79,7 +79,7 @@ def test_the_disguise_is_recorded():
         ("See <https://a.example/x>, (http://b.example/y).", ["a.example/x", "b.example/y"]),
         ("Go to www.a.example or\nb.example/claim!", ["www.a.example", "b.example/claim"]),
         ("Visit EXAMPLE.COM. Or example.co.uk, today", ["example.com", "example.co.uk"]),
-        ("请访问www.example.cn了解，或http://b.example了解", ["www.example.cn", "b.example"]),
+        ("请访问www.example.cn了解，或http://b.example了解", ["b.example", "www.example.cn"]),
         ("http://a.example http://a.example", ["a.example"]),
         ("Write to ana@mail.example.com or ana.co@example.org", []),
         ("Edit setup.py, src/a.io and notes.txt, e.g. log.info(x), in 1.5/2", []),
