@@ -18,6 +18,7 @@ from spamfilter.daemon.protocol import PONG, Refusal, Reply, Request, Status, su
 from spamfilter.errors import SpamfilterError, TemporaryError, describe
 from spamfilter.features.vectorizer import extract
 from spamfilter.mail.stamping import header_end
+from spamfilter.training.trainer import KNOWN, SKIPPED
 
 # The cause stays in the log: it can hold a path, and some clients match "yes" anywhere.
 _UNJUDGED = Verdict("unsure", 0.0, "not judged; see the log of spamfilter serve")
@@ -74,9 +75,9 @@ class Responder:
         points = points_for(verdict, self._settings.spam_cutoff)
         data = _verdict_reply(request, verdict, points, evidence)
         outcome = f"{verdict.verdict} {points:.1f}"
-        if problem:
-            return Reply(data, f"{outcome} ({problem})", ("verdicts", "unjudged"))
-        return Reply(data, outcome, ("verdicts", verdict.verdict))
+        if note := problem or verdict.rule:
+            outcome += f" ({note})"
+        return Reply(data, outcome, ("verdicts", "unjudged" if problem else verdict.verdict))
 
     def _judge(self, request: Request) -> _Finding:
         features = extract(request.parsed)
@@ -167,8 +168,10 @@ def _learn(message: bytes, action: str | None, settings: Settings) -> Reply:
             model.settings = settings
             if action in LABELS:
                 outcome = model.learn(message, action)
-                if outcome == "known":
-                    return Reply(success([]), f"known as {action}")
+                if outcome == SKIPPED:
+                    return Reply(success([]), outcome)
+                if outcome == KNOWN:
+                    return Reply(success([]), f"{outcome} as {action}")
                 counted_as = ("corrections", action)
                 return Reply(success(["DidSet: local"]), f"{outcome} as {action}", counted_as)
             if action == "forget" and model.forget(message):

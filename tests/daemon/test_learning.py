@@ -15,7 +15,7 @@ from spamfilter.daemon.models import MAX_OPEN_MODELS, Models
 from spamfilter.daemon.protocol import Refusal
 from spamfilter.store.reader import Reader
 from tests.daemon.daemons import HAM, SPAM, reply_on, request, status
-from tests.support import run
+from tests.support import mail, run
 
 AS_SPAM = ("Message-class: spam", "Set: local")
 
@@ -67,6 +67,14 @@ def test_tell(start, model):
     assert b"DidSet" not in daemon.ask("TELL", HAM, "Message-class: spam", "Set: remote")
     for headers in ((), ("Set: local",), (*AS_SPAM, "Remove: local")):
         assert status(daemon.ask("TELL", HAM, *headers)) == 76
+    assert learned(model) == count
+
+
+def test_gtube_has_the_most_points_and_is_never_learned(start, model):
+    daemon, count = start("--allow-tell"), learned(model)
+    message = mail("XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-" + "STANDARD-ANTI-UBE-TEST-EMAIL*C.34X")
+    assert daemon.points(message) == 99.9
+    assert b"DidSet" not in daemon.ask("TELL", message, *AS_SPAM)
     assert learned(model) == count
 
 
