@@ -12,10 +12,11 @@ import atheris
 with atheris.instrument_imports(include=["spamfilter", "tests"]):
     import spamfilter.mail.html  # noqa: F401  (or it would be imported later, unwatched)
     from tests.mail import invariants
+    from tests.mailboxes.invariants import check_splitting
 
 CORPUS = Path(__file__).resolve().parent.parent / "corpus"
 TARGETS = {
-    "mbox": invariants.check_splitting,
+    "mbox": check_splitting,
     "header": invariants.check_stamping,
     "features": invariants.check_features,
 }

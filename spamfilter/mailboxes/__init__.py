@@ -1,7 +1,7 @@
 """Finds the messages in Maildirs, mboxes and other stores, and gives each folder its role."""
 
 from spamfilter.mailboxes.layout import Account, find_accounts
-from spamfilter.mailboxes.roles import LABELS, FolderNames, role_of
+from spamfilter.mailboxes.roles import LABELS, FolderNames, role_of, was_sent
 from spamfilter.mailboxes.scanning import scan
 from spamfilter.mailboxes.sources import (
     Folder,
@@ -33,4 +33,5 @@ __all__ = [
     "read_index",
     "role_of",
     "scan",
+    "was_sent",
 ]

@@ -35,7 +35,7 @@ def analyse_all(
         size = 0
         for source in batch:
             try:
-                waiting.append(RawMessage(read(source)))
+                waiting.append(_parse(source))
             except InputError as error:
                 results += [*analyse(waiting), error]
                 waiting, size = [], 0
@@ -51,6 +51,13 @@ def analyse_all(
             if isinstance(result, InputError) and not isinstance(result, Vanished):
                 problems.append(str(result))
             yield None if isinstance(result, InputError) else result
+
+
+def _parse(source: Source) -> RawMessage:
+    try:
+        return RawMessage(read(source))
+    except MemoryError:
+        raise InputError(f"cannot read {source.name}: there is not enough memory") from None
 
 
 class _Download(Source):

@@ -1,17 +1,31 @@
-"""What folders are called: in lower case, with spaces for hyphens and underscores."""
+"""What mail programs call their folders: in lower case, with spaces for hyphens and underscores.
 
-_SPAM = """
-    spam, spams, junk, junk mail, junkmail, junk e mail, junk email, bulk, bulk mail, spam mail,
-    spambox, is spam, learn spam, train spam, missed spam, caught spam, caughtspam, confirmed spam,
-    spamverdacht, unerwünscht, courrier indésirable, indésirables, éléments indésirables,
-    pourriel, pourriels, correo no deseado, no deseado, correo basura, posta indesiderata,
-    indesiderata, lixo eletrônico, lixo eletrónico, lixo electrónico, ongewenste e mail, ongewenst,
-    skräppost, søppelpost, uønsket e post, uønsket mail, uønsket post, roskaposti,
-    wiadomości śmieci, niechciane, nevyžádaná pošta, nevyžiadaná pošta, levélszemét,
-    e mail nedorit, önemsiz e posta, gereksiz, istenmeyen, спам, нежелательная почта,
-    небажана пошта, ανεπιθύμητα, ανεπιθύμητη αλληλογραφία, דואר זבל, ספאם,
-    البريد العشوائي, الرسائل غير المرغوب فيها, email sampah, surat sampah, mel remeh, thư rác,
-    จดหมายขยะ, อีเมลขยะ, สแปม, 迷惑メール, 垃圾邮件, 垃圾郵件, 스팸, 스팸함, 스팸편지함, 정크 메일
+A name that means junk in one program and trash in another is listed as trash, which is skipped.
+"""
+
+_JUNK = """
+    spam, spams, junk, junk mail, junkmail, junk e mail, junk email, junk messages, bulk, bulk mail,
+    spam mail, spam messages, spam folder, junk folder, spambox, is spam, learn spam, train spam,
+    missed spam, caught spam, caughtspam, confirmed spam, spamverdacht, spamordner, spam ordner,
+    unerwünscht, unerwünschte e mails, courrier indésirable, courriers indésirables, indésirable,
+    indésirables, éléments indésirables, pourriel, pourriels, correo no deseado, no deseado,
+    no deseados, correo basura, correu brossa, correu no desitjat, correo lixo, correo non desexado,
+    zabor posta, posta indesiderata, indesiderata, indesiderato, indesiderati, lixo eletrônico,
+    lixo eletrónico, lixo electrónico, e mail de lixo, correio não solicitado, indesejados,
+    ongewenste e mail, ongewenste mail, ongewenste berichten, ongewenst, skräp, skräppost,
+    søppelpost, useriøs e post, uønsket, uønsket e post, uønsket e mail, uønsket mail, uønsket post,
+    ruslpóstur, roskaposti, roskapostit, rämps, rämpspost, mēstules, nevēlamais e pasts, šlamštas,
+    brukalas, nepageidaujamas el paštas, wiadomości śmieci, niechciane, niechciana poczta,
+    nevyžádaná, nevyžádaná pošta, nevyžiadaná, nevyžiadaná pošta, levélszemét, kéretlen,
+    e mail nedorit, mesaje nedorite, nesolicitate, neželena pošta, neželena e pošta, neželeno,
+    vsiljena pošta, neželjena pošta, neželjena e pošta, bezvrijedna e pošta, önemsiz e posta,
+    gereksiz, gereksiz e posta, istenmeyen, istenmeyen e posta, istenmeyen posta, спам,
+    нежелательная почта, небажана пошта, небажане, нежелана поща, нежељена пошта, непожељне,
+    ανεπιθύμητα, ανεπιθύμητη αλληλογραφία, דואר זבל, ספאם, البريد العشوائي, الرسائل العشوائية,
+    الرسائل غير المرغوب فيها, البريد غير الهام, غير المرغوب, هرزنامه, स्पैम, जंक, जंक ईमेल,
+    email sampah, surat sampah, mel remeh, e mel remeh, thư rác, email rác, จดหมายขยะ, อีเมลขยะ,
+    เมลขยะ, สแปม, 迷惑メール, 迷惑メールフォルダ, スパム, 垃圾邮件, 垃圾郵件, 垃圾電郵, 垃圾信件,
+    垃圾信件匣, 스팸, 스팸함, 스팸편지함, 스팸 편지함, 스팸메일함, 정크, 정크 메일
 """
 _HAM = """
     ham, hams, easy ham, hard ham, is ham, learn ham, train ham, not spam, notspam, non spam,
@@ -19,50 +33,82 @@ _HAM = """
     false positives, kein spam, bukan spam, не спам
 """
 _TRASH = """
-    trash, bin, deleted, deleted items, deleted messages, recycle bin, wastebasket, expunged,
-    papierkorb, gelöscht, gelöschte elemente, gelöschte objekte, corbeille, éléments supprimés,
-    papelera, elementos eliminados, cestino, posta eliminata, lixeira, lixo, itens excluídos,
-    itens eliminados, prullenbak, verwijderde items, papperskorg, papperskorgen, borttaget,
-    papirkurv, slettet post, slettede elementer, roskakori, poistetut, kosz, elementy usunięte,
-    koš, odstraněná pošta, kuka, törölt elemek, çöp kutusu, silinmiş öğeler, корзина, удаленные,
-    удалённые, кошик, κάδος απορριμμάτων, אשפה, المهملات, sampah, tong sampah, kotak sampah,
-    item terhapus, thùng rác, ถังขยะ, ゴミ箱, ごみ箱, 削除済みアイテム, 已删除, 已删除邮件,
-    垃圾桶, 垃圾箱, 휴지통
+    trash, bin, deleted, deleted items, deleted messages, deleted mail, recycle bin, wastebasket,
+    wastebin, expunged, papierkorb, mülleimer, gelöscht, gelöschte elemente, gelöschte objekte,
+    gelöschte nachrichten, corbeille, éléments supprimés, messages supprimés, papelera, eliminados,
+    elementos eliminados, elementos borrados, mensajes eliminados, paperera, elements suprimits,
+    papeleira, zakarrontzia, cestino, posta eliminata, elementi eliminati, messaggi eliminati,
+    lixeira, lixo, reciclagem, caixote do lixo, itens excluídos, itens eliminados, itens apagados,
+    prullenbak, prullenmand, verwijderde items, verwijderde berichten, papperskorg, papperskorgen,
+    borttaget, borttagna, borttagna objekt, papirkurv, slettet, slettet post, slettede elementer,
+    slettede beskeder, rusl, roskakori, poistetut, prügikast, kustutatud, miskaste, atkritne,
+    izdzēstie vienumi, šiukšlinė, šiukšliadėžė, kosz, usunięte, elementy usunięte,
+    usunięte wiadomości, koš, kôš, odstraněná pošta, odstraněné položky, odstránené položky,
+    vymazané správy, kuka, lomtár, törölt, törölt elemek, coș de gunoi, coş de gunoi, gunoi,
+    elemente șterse, articole șterse, smeti, izbrisano, smeće, otpad, izbrisane stavke, çöp,
+    çöp kutusu, silinmiş öğeler, корзина, удаленные, удалённые, кошик, смітник, видалені, кошче,
+    изтрити, отпад, смеће, κάδος, κάδος απορριμμάτων, απορρίμματα, διαγραμμένα, אשפה,
+    פריטים שנמחקו, المهملات, سلة المهملات, العناصر المحذوفة, سطل زباله, موارد حذف شده, ट्रैश,
+    हटाए गए आइटम, sampah, tong sampah, kotak sampah, item terhapus, item dihapus, pesan terhapus,
+    item dipadam, thùng rác, mục đã xóa, ถังขยะ, รายการที่ถูกลบ, รายการที่ลบ, ゴミ箱, ごみ箱,
+    削除済みアイテム, 已删除, 已删除邮件, 已删除项目, 已刪除項目, 刪除的郵件, 废纸篓, 废件箱,
+    垃圾桶, 垃圾箱, 휴지통, 지운 편지함, 지운편지함
 """
 _SENT = """
-    sent, sent items, sent mail, sent messages, gesendet, gesendete elemente, gesendete objekte,
-    envoyés, éléments envoyés, messages envoyés, enviados, enviadas, elementos enviados,
-    itens enviados, e mails enviados, inviata, inviati, posta inviata, verzonden, verzonden items,
-    verzonden berichten, skickat, sendt, sendt post, sendte elementer, lähetetyt, wysłane,
-    elementy wysłane, odeslané, odeslaná pošta, elküldött elemek, gönderilmiş öğeler,
-    gönderilmiş postalar, отправленные, надіслані, απεσταλμένα, terkirim, surat terkirim,
-    email terkirim, pesan terkirim, item terkirim, đã gửi, thư đã gửi, ส่งแล้ว, 送信済み,
-    送信済みメール, 送信済みアイテム, 已发送, 已发送邮件, 寄件備份, 보낸편지함, 보낸 편지함
+    sent, sent items, sent mail, sentmail, sent messages, gesendet, gesendete, gesendete elemente,
+    gesendete objekte, gesendete nachrichten, versendete nachrichten, envoyé, envoyés,
+    éléments envoyés, messages envoyés, enviado, enviados, enviadas, elementos enviados,
+    mensajes enviados, itens enviados, e mails enviados, correio enviado, mensagens enviadas,
+    enviats, elements enviats, bidalita, bidaliak, inviata, inviate, inviati, posta inviata,
+    elementi inviati, messaggi inviati, verzonden, verzonden items, verzonden berichten, skickat,
+    skickade, skickade objekt, sendt, sendte, sendt post, sendt e post, sendte elementer,
+    sendte mails, lähetetyt, lähetetyt viestit, saadetud, saadetud kirjad, nosūtītie, nosūtītās,
+    išsiųsti, išsiųstieji, wysłane, elementy wysłane, odeslané, odeslaná pošta, odoslané,
+    odoslaná pošta, elküldött, elküldöttek, elküldött elemek, elküldött levelek, trimise,
+    mesaje trimise, elemente trimise, poslano, poslana pošta, poslane stavke, poslato, gönderilmiş,
+    gönderilenler, gönderilmiş öğeler, gönderilmiş postalar, отправленные, надіслані, відправлені,
+    изпратени, изпратена поща, послато, послате, απεσταλμένα, σταλθέντα, נשלח, נשלחו, דואר יוצא,
+    פריטים שנשלחו, المرسل, المرسلة, البريد المرسل, العناصر المرسلة, ارسال شده, موارد ارسال شده,
+    भेजे गए, भेजा गया, terkirim, surat terkirim, email terkirim, pesan terkirim, item terkirim,
+    dihantar, đã gửi, thư đã gửi, mục đã gửi, ส่งแล้ว, จดหมายที่ส่งแล้ว, รายการที่ถูกส่ง, 送信済み,
+    送信済みメール, 送信済みアイテム, 送信済みトレイ, 已发送, 已发送邮件, 已发邮件, 已发送消息,
+    寄件備份, 已傳送, 보낸편지함, 보낸 편지함, 보낸메일함
 """
+# Everything that the user wrote and has not sent.
 _DRAFTS = """
-    drafts, draft, postponed, entwürfe, brouillons, borradores, bozze, rascunhos, concepten,
-    utkast, kladder, luonnokset, wersje robocze, kopie robocze, koncepty, piszkozatok, taslaklar,
-    черновики, чернетки, πρόχειρα, טיוטות, المسودات, draf, konsep, thư nháp, 下書き, 草稿,
-    草稿箱, 임시보관함, outbox, unsent messages, postausgang, boîte d'envoi, bandeja de salida,
-    posta in uscita, caixa de saída, postvak uit, исходящие, kotak keluar, 送信トレイ, 发件箱,
-    templates, vorlagen, modèles, plantillas, modelli, modelos, sjablonen, шаблоны, templat
+    drafts, draft, postponed, entwürfe, entwurf, brouillons, brouillon, borradores, borrador,
+    esborranys, zirriborroak, bozze, bozza, rascunhos, rascunho, concepten, utkast, kladder, kladd,
+    drög, luonnokset, mustandid, melnraksti, juodraščiai, wersje robocze, kopie robocze, robocze,
+    szkice, koncepty, rozepsané, piszkozatok, ciorne, schițe, osnutki, skice, nacrti, taslaklar,
+    черновики, чернетки, чернови, нацрти, πρόχειρα, טיוטות, المسودات, مسودات, ड्राफ़्ट, draf, konsep,
+    thư nháp, bản thảo, ฉบับร่าง, ร่างจดหมาย, 下書き, 草稿, 草稿箱, 임시보관함, 임시 보관함, outbox,
+    unsent messages, postausgang, boîte d'envoi, bandeja de salida, posta in uscita,
+    caixa de saída, postvak uit, utkorg, utkorgen, udbakke, utboks, skrzynka nadawcza, исходящие,
+    kotak keluar, 送信トレイ, 发件箱, templates, vorlagen, modèles, plantillas, modelli, modelos,
+    sjablonen, шаблоны, templat
 """
 _INBOX = """
-    inbox, posteingang, boîte de réception, bandeja de entrada, posta in arrivo,
-    caixa de entrada, postvak in, входящие, kotak masuk, 受信トレイ, 收件箱, 받은편지함
+    inbox, posteingang, boîte de réception, bandeja de entrada, recibidos, posta in arrivo,
+    caixa de entrada, postvak in, inkorg, inkorgen, indbakke, innboks, saapuneet, odebrane,
+    skrzynka odbiorcza, doručená pošta, beérkezett üzenetek, gelen kutusu, входящие, вхідні,
+    εισερχόμενα, דואר נכנס, البريد الوارد, kotak masuk, hộp thư đến, กล่องจดหมาย, 受信トレイ, 收件箱,
+    收件匣, 받은편지함, 받은 편지함
 """
-_ALL = "all mail"
+_ALL = """
+    all mail, alle nachrichten, alle e mails, tous les messages, todos, todos los mensajes,
+    tutti i messaggi, todos os e mails, todo o correio, alle e mail, alle berichten, all e post,
+    alle mails, kaikki viestit, wszystkie, všechny zprávy, összes levél, toate mesajele,
+    tüm postalar, вся почта, уся пошта, όλα τα μηνύματα, כל הדואר, كل البريد, semua email,
+    semua pesan, tất cả thư, จดหมายทั้งหมด, すべてのメール, 所有邮件, 全部郵件, 전체보관함
+"""
 
-ROLES = {
-    name.strip().casefold(): role
-    for role, names in [
-        ("junk", _SPAM),
-        ("ham", _HAM),
-        ("trash", _TRASH),
-        ("sent", _SENT),
-        ("drafts", _DRAFTS),
-        ("inbox", _INBOX),
-        ("all", _ALL),
-    ]
-    for name in names.split(",")
+_NAMES = {
+    "junk": _JUNK,
+    "ham": _HAM,
+    "trash": _TRASH,
+    "sent": _SENT,
+    "drafts": _DRAFTS,
+    "inbox": _INBOX,
+    "all": _ALL,
 }
+ROLES = {name.strip().casefold(): role for role in _NAMES for name in _NAMES[role].split(",")}

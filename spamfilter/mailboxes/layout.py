@@ -1,38 +1,57 @@
-"""Where a mailbox begins, and so which directory names have a say in a label."""
+"""How mail programs lay out their folders: where a mailbox begins, and what belongs to it."""
 
 import os
+import re
 from typing import NamedTuple
 
 from spamfilter.mailboxes.maildir import OWN_FOLDERS, is_maildir
 from spamfilter.mailboxes.roles import (
     ORDINARY,
     FolderNames,
-    Labeller,
+    Namer,
     Place,
     is_named_junk,
 )
 
 _MAILBOX_NAMES = {"maildir", "mail", "imapmail", "local folders"}
 # These are probed for, since listing a large directory would slow down a single message.
-_INBOXES = ("INBOX", "Inbox", "inbox", ".INBOX", "INBOX.msf", "Inbox.msf", "Inbox.mbox")
+_INBOXES = (
+    "INBOX",
+    "Inbox",
+    "inbox",
+    ".INBOX",
+    "INBOX.msf",
+    "Inbox.msf",
+    "INBOX.mbox",
+    "Inbox.mbox",
+)
 _USUAL_FOLDERS = [
     spelling
     for name in ("Junk", "Spam", "Trash", "Sent", "Drafts")
     for spelling in (name, name.lower(), f".{name}")
 ]
+_THUNDERBIRD_STORES = ("Mail", "ImapMail")
+# The patterns below are left for `re` to compile on first use, since most runs never need them.
+# Thunderbird, KMail and Apple Mail keep a folder's subfolders in a directory with such a name.
+_SUBFOLDER_HOLDER = r".*\.(sbd|directory|mbox|imapmbox)"
+_APPLE_STORAGE = r"(.*\.(?:imap)?mbox)/(?:Messages|[^/]+/Data(?:/\d)*(?:/Messages)?)"
+_INDEX_DIRECTORY = (
+    r"\.(git|hg|svn|notmuch|mu|imap|nnmaildir)|.*\.mozmsgs|MailData|__MACOSX"
+    r"|courierimap.*|(xapian|lucene)-indexes|fts-flatcurve"
+)
 
 
 class Layout:
     """Gives directories, by absolute path, their place."""
 
-    def __init__(self, labeller: Labeller) -> None:
-        self._labeller = labeller
+    def __init__(self, namer: Namer) -> None:
+        self._namer = namer
         self._located: dict[str, Place] = {}
 
     def enter(self, parent: Place, directory: str) -> Place:
         if _is_home(directory):
             return parent
-        place = self._labeller.enter(parent, os.path.basename(directory))
+        place = self._namer.enter(parent, os.path.basename(directory))
         if place.role == "other" and _is_maildir_root(directory):
             return Place("inbox", place.trail)
         if parent.role != "unknown" or place.role in ORDINARY or not _is_mailbox(directory):
@@ -47,6 +66,7 @@ class Layout:
 
     def locate(self, directory: str) -> Place:
         """The place of a directory that was named directly rather than walked into."""
+        directory = apple_folder(directory) or directory
         if directory not in self._located:
             self._located[directory] = self.enter(self._surroundings(directory), directory)
         return self._located[directory]
@@ -55,8 +75,8 @@ class Layout:
         """A message saved beside a mailbox's folders is in none of them."""
         is_beside = (
             place.role == "other"
-            and self._labeller.role_of(os.path.basename(directory)) == "unknown"
-            and not directory.endswith(".sbd")
+            and self._namer.role_of(os.path.basename(directory)) == "unknown"
+            and not re.fullmatch(_SUBFOLDER_HOLDER, directory)
             and _is_mailbox(directory)
         )
         return Place() if is_beside else place
@@ -79,9 +99,57 @@ class Layout:
         parent, name = os.path.split(directory)
         if _has_mailbox_name(parent) or _is_mail_folder(parent):
             return True
-        is_known = name.startswith("[") or self._labeller.role_of(name) != "unknown"
+        is_known = name.startswith("[") or self._namer.role_of(name) != "unknown"
         is_in_account = _has_mailbox_name(os.path.dirname(parent))
         return (is_known or is_in_account) and _is_mailbox(parent)
+
+
+def list_folder(path: str) -> tuple[list[os.DirEntry[str]], list[os.DirEntry[str]]]:
+    """Return a directory's subfolders and all else that may be mail, less indexes and settings."""
+    absolute = os.path.abspath(path)
+    with os.scandir(path) as listing:
+        entries = list(listing)
+    if any(entry.name == "prefs.js" for entry in entries):
+        return [entry for entry in entries if entry.name in _THUNDERBIRD_STORES], []
+    is_apple = absolute.endswith("mbox") or apple_folder(absolute) is not None
+    own = OWN_FOLDERS if is_maildir(absolute) else ("Attachments",) if is_apple else ()
+    subfolders, others = [], []
+    for entry in entries:
+        name = entry.name
+        if not (os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()):
+            others.append(entry)
+        elif name in own or re.fullmatch(_INDEX_DIRECTORY, name):
+            continue
+        elif is_apple and not entry.is_symlink() and _is_apple_storage(f"{absolute}/{name}"):
+            others += _apple_messages(entry.path)
+        # A Maildir++ folder is hidden, and one that we may not look into is worth a complaint.
+        elif name[0] != "." or _is_mail_folder(entry.path) or not os.access(entry, os.X_OK):
+            subfolders.append(entry)
+        else:
+            others.append(entry)
+    return subfolders, others
+
+
+def apple_folder(directory: str) -> str | None:
+    """Return the Apple Mail folder that keeps its messages in this directory, if any."""
+    match = "mbox/" in directory and re.fullmatch(_APPLE_STORAGE, directory)
+    return match[1] if match else None
+
+
+def _is_apple_storage(directory: str) -> bool:
+    has_data = os.path.isdir(f"{directory}/Data") and not directory.endswith("mbox")
+    return has_data or apple_folder(directory) is not None
+
+
+def _apple_messages(directory: str) -> list[os.DirEntry[str]]:
+    found = []
+    with os.scandir(directory) as entries:
+        for entry in entries:
+            if not entry.is_dir(follow_symlinks=False):
+                found.append(entry)
+            elif entry.name != "Attachments":
+                found += _apple_messages(entry.path)
+    return found
 
 
 class Account(NamedTuple):
@@ -93,14 +161,14 @@ class Account(NamedTuple):
 
 def find_accounts(path: str, names: FolderNames = FolderNames()) -> list[Account]:  # noqa: B008
     """Find the accounts at or below `path`, which may also be an inbox. No message is listed."""
-    layout, path = Layout(Labeller(names)), os.path.abspath(path)
+    layout, path = Layout(Namer(names)), os.path.abspath(path)
     place = layout.locate(path)
     if is_maildir(path) and place.role in ("inbox", "unknown"):
         inboxes = [path]
     else:
         inboxes = _maildirs_with_role("inbox", path, place, layout)
     inboxes = [one for one in inboxes if not _is_old_inbox(one, inboxes)]
-    return [Account(inbox, _junk_folder(inbox, layout, Labeller(names))) for inbox in inboxes]
+    return [Account(inbox, _junk_folder(inbox, layout, Namer(names))) for inbox in inboxes]
 
 
 def _is_old_inbox(inbox: str, inboxes: list[str]) -> bool:
@@ -114,18 +182,19 @@ def _is_old_inbox(inbox: str, inboxes: list[str]) -> bool:
     return False
 
 
-def _junk_folder(inbox: str, layout: Layout, labeller: Labeller) -> str | None:
+def _junk_folder(inbox: str, layout: Layout, namer: Namer) -> str | None:
     """Look inside the inbox and, if it has a name of its own as in mbsync's layout, beside it."""
     parent, name = os.path.split(inbox)
     found = _maildirs_with_role("junk", inbox, layout.locate(inbox), layout)
-    if labeller.role_of(name) == "inbox":
+    if namer.role_of(name) == "inbox":
         beside = _maildirs_with_role("junk", parent, Place("other"), layout)
         found += [path for path in beside if not _is_in_other_account(path, parent, inbox)]
 
-    def rank(path: str) -> tuple[bool, int]:
-        # Of Junk and Spam, the fuller one is the one in use.
+    def rank(path: str) -> tuple[bool, bool, int]:
+        """Prefer a folder that mbsync covers and, of Junk and Spam, the fuller one."""
         count = len(os.listdir(f"{path}/cur")) if os.access(f"{path}/cur", os.R_OK) else 0
-        return is_named_junk(os.path.basename(path)), count
+        is_synced = any(os.path.exists(f"{path}/{x}") for x in (".uidvalidity", ".mbsyncstate"))
+        return is_named_junk(os.path.basename(path)), is_synced, count
 
     found = list(dict.fromkeys(found))
     return max(found, key=rank) if len(found) > 1 else next(iter(found), None)
@@ -150,7 +219,7 @@ def _maildirs_with_role(
         return found
     for name in children:
         child = os.path.join(directory, name)
-        is_hidden = name.startswith(".") and not is_maildir(child)
+        is_hidden = name.startswith(".") and not _is_mail_folder(child)
         if not is_hidden and not (is_folder and name in OWN_FOLDERS):
             found += _maildirs_with_role(role, child, layout.enter(place, child), layout, depth - 1)
     return found
@@ -180,7 +249,7 @@ def _is_home(directory: str) -> bool:
 
 
 def _is_mail_folder(directory: str) -> bool:
-    return directory.endswith(".sbd") or is_maildir(directory)
+    return bool(re.fullmatch(_SUBFOLDER_HOLDER, directory)) or is_maildir(directory)
 
 
 def _has_mailbox_name(directory: str) -> bool:

@@ -1,38 +1,30 @@
-"""Maildir: messages in cur/ and new/, with their flags in their names."""
+"""Maildir: a file for each message in cur/ and new/, with its flags in its name."""
 
 import os
 import re
 import zlib
-from functools import lru_cache
 
-from spamfilter.mailboxes.files import MessageFile, read_file
-from spamfilter.mailboxes.sources import KEY_MASK, Source, Vanished, cannot_read, key_of, keyword_of
+from spamfilter.mailboxes.files import MessageFile, read_message
+from spamfilter.mailboxes.recognition import USE_IMAP
+from spamfilter.mailboxes.sources import (
+    KEY_MASK,
+    Source,
+    Vanished,
+    cannot_read,
+    key_of,
+    keyword_of,
+)
 
 # new/ comes first, so that a message which moves on to cur/ during a listing is still seen.
 MESSAGE_FOLDERS = ("new", "cur")
 OWN_FOLDERS = (*MESSAGE_FOLDERS, "tmp")
 
 # Where a file system forbids the colon, programs use one of the other two marks.
-_FLAGS = re.compile("[:;!]2,([A-Za-z]*)")
+_FLAGS = re.compile("[:;!]2,(.*)")
+_UID = re.compile(r",U=\d+")  # mbsync adds this to the name once it has uploaded the file.
 _KEYWORD_LINE = re.compile(r"^(\d\d?) (\S+)", re.MULTILINE | re.ASCII)
-
-
-class MaildirFile(MessageFile):
-    """A message in a Maildir, whose file is renamed whenever its flags change."""
-
-    __slots__ = ()
-
-    def read(self) -> bytes:
-        try:
-            message = read_file(self.name)
-        except FileNotFoundError:
-            renamed = find_renamed(self.name)
-            if renamed is None:
-                raise
-            message = read_file(renamed)
-        if not message:
-            raise Vanished(f"{self.name} is empty")
-        return message
+_FREE_LISTINGS = 10
+_FILES_LISTED_PER_RENAME = 50
 
 
 def is_maildir(path: str) -> bool:
@@ -44,9 +36,21 @@ def is_maildir(path: str) -> bool:
 
 
 def owner(directory: str) -> str | None:
-    """The Maildir whose cur/ or new/ this absolute path is."""
+    """Return the Maildir whose cur/ or new/ this absolute path is."""
     parent, name = os.path.split(directory)
     return parent if name in MESSAGE_FOLDERS and is_maildir(parent) else None
+
+
+def is_discarded(flags: str) -> bool:
+    """Whether flags mark a message as deleted or as a draft."""
+    return "T" in flags or "D" in flags
+
+
+def find_renamed(path: str) -> str | None:
+    """Return where a message lies after a change of flags, or None if it has left the Maildir."""
+    directory, name = os.path.split(os.path.abspath(path))
+    maildir = owner(directory)
+    return _Renames(maildir).find(name) if maildir else None
 
 
 class Maildir:
@@ -54,6 +58,7 @@ class Maildir:
 
     def __init__(self, path: str, problems: list[str]) -> None:
         self.key = os.path.realpath(path)
+        self.renames = _Renames(self.key)
         self._salt = key_of(self.key)
         self._problems = problems
         self.keywords = self._read_keywords(os.path.join(path, "dovecot-keywords"))
@@ -64,42 +69,47 @@ class Maildir:
         found: dict[str, Source] = {}
         for directory in directories:
             try:
-                with os.scandir(directory) as entries:
-                    for entry in entries:
-                        name = entry.name
-                        if name[0] != "." and self._is_file(entry):
-                            found[name] = self.source(entry.path, name, entry.inode())
+                self._list(directory, found)
             except FileNotFoundError:
                 pass
             except OSError as error:
                 self._problems.append(cannot_read(directory, error))
         names = sorted(found)
         names.sort(key=lambda name: len(name) - len(name.lstrip("0123456789")))  # 9 before 10
-        sources = [one for one in map(found.__getitem__, names) if not is_discarded(one.flags)]
+        sources = [found[name] for name in names]
+        if any(is_discarded(flags) for flags, _ in self._meanings.values()):
+            sources = [source for source in sources if not is_discarded(source.flags)]
         return sources, len(names) - len(sources)
 
     def source(self, path: str, name: str, inode: int) -> Source:
-        unique, colon, letters = name.partition(":2,")
-        if not colon and (match := _FLAGS.search(name)):
-            unique, letters = name[: match.start()], match[1]
+        unique, letters = _split_name(name)
         flags, keyword = self._meanings.get(letters) or self._interpret(letters)
         # A file never changes in place. Its inode may be used again, but not with the same name.
         checksum = zlib.crc32(unique.encode("utf-8", "surrogateescape"))
-        return MaildirFile(path, (checksum << 31 ^ inode ^ self._salt) & KEY_MASK, flags, keyword)
+        key = (checksum << 31 ^ inode ^ self._salt) & KEY_MASK
+        return MaildirFile(path, key, flags, keyword, self.renames)
+
+    def _list(self, directory: str, found: dict[str, Source]) -> None:
+        others = []
+        with os.scandir(directory) as entries:
+            for entry in entries:
+                name = entry.name
+                if name[0] == ".":
+                    continue
+                if entry.is_file(follow_symlinks=False) or os.path.isfile(entry):
+                    found[name] = self.source(entry.path, name, entry.inode())
+                else:
+                    others.append(entry.path)
+        if others and all(re.search("/[0-3][0-9a-f]$", path) for path in others):
+            raise OSError(f"it is Evolution's cache, which lacks mail and flags; {USE_IMAP}")
+        self._problems += [f"cannot read {path}: it is not a file" for path in sorted(others)]
 
     def _interpret(self, letters: str) -> tuple[str, str]:
-        known = letters.partition(",")[0]
+        known = letters.partition(",")[0].partition(".")[0]
         flags = "".join(sorted(set(filter(str.isupper, known))))
         keywords = [self.keywords.get(letter, "") for letter in known]
         self._meanings[letters] = flags, keyword_of(keywords)
         return self._meanings[letters]
-
-    def _is_file(self, entry: os.DirEntry[str]) -> bool:
-        try:
-            return entry.is_file()
-        except OSError as error:
-            self._problems.append(cannot_read(entry.path, error))
-            return False
 
     def _read_keywords(self, path: str) -> dict[str, str]:
         """Read which keyword each lower-case flag stands for in this folder."""
@@ -114,35 +124,80 @@ class Maildir:
         return {chr(ord("a") + int(number)): keyword for number, keyword in lines}
 
 
-def is_discarded(flags: str) -> bool:
-    """Whether flags mark a message as deleted or as a draft."""
-    return "T" in flags or "D" in flags
+class MaildirFile(MessageFile):
+    """A message in a Maildir, whose file is renamed whenever its flags change."""
+
+    __slots__ = ("_renames",)
+
+    def __init__(self, name: str, key: int, flags: str, keyword: str, renames: "_Renames") -> None:
+        self.name, self.key, self.flags = name, key, flags
+        self.keyword, self._renames = keyword, renames
+
+    def read(self) -> bytes:
+        try:
+            message = read_message(self.name)
+        except FileNotFoundError:
+            message = read_message(self.current_path())
+        if not message:
+            raise Vanished(f"{self.name} is empty")
+        return message
+
+    def time(self) -> float:
+        try:
+            return os.stat(self.current_path()).st_mtime
+        except OSError:
+            return super().time()
+
+    def current_path(self) -> str:
+        """Return where the file lies, or where it lay if it has left the folder."""
+        if os.path.exists(self.name):
+            return self.name
+        return self._renames.find(os.path.basename(self.name)) or self.name
 
 
-def find_renamed(path: str) -> str | None:
-    """Where a message lies now that its flags have changed or it has left new/."""
-    directory, name = os.path.split(os.path.abspath(path))
-    maildir = owner(directory)
-    if maildir is None:
-        return None
-    directories = filter(os.path.isdir, (f"{maildir}/{part}" for part in MESSAGE_FOLDERS))
-    versions = tuple((directory, os.stat(directory).st_mtime_ns) for directory in directories)
-    found = _paths_by_unique_name(versions).get(_unique_name(name))
-    if found and not os.path.exists(found):  # renamed again within one tick of the clock
-        _paths_by_unique_name.cache_clear()
-        return _paths_by_unique_name(versions).get(_unique_name(name))
-    return found
+class _Renames:
+    """Finds files that were renamed after the scan.
+
+    A listing for each one would make "mark all as read" during a run quadratic. So likely names
+    are tried first, and listings are rationed by the number of renames.
+    """
+
+    def __init__(self, maildir: str) -> None:
+        self._maildir = maildir
+        self._paths: dict[str, str] | None = None  # The last listing, by unique name.
+        self._usual_letters: set[str] = set()
+        self._searches = self._listings = 0
+
+    def find(self, name: str) -> str | None:
+        unique, letters = _split_name(name)
+        self._searches += 1
+        if self._paths is not None:
+            if unique not in self._paths:
+                return None
+            if os.path.exists(self._paths[unique]):
+                return self._paths[unique]
+        stem = _FLAGS.sub("", name)
+        for guess in ("".join(sorted({*letters} ^ {"S"})), *self._usual_letters):
+            if os.path.exists(path := f"{self._maildir}/cur/{stem}:2,{guess}"):
+                return path
+        earned = self._searches * _FILES_LISTED_PER_RENAME // (len(self._paths or ()) + 1)
+        return self._list().get(unique) if self._listings < _FREE_LISTINGS + earned else None
+
+    def _list(self) -> dict[str, str]:
+        self._listings += 1
+        self._paths = {}
+        for directory in filter(os.path.isdir, (f"{self._maildir}/{x}" for x in MESSAGE_FOLDERS)):
+            for name in os.listdir(directory):
+                unique, letters = _split_name(name)
+                self._paths[unique] = f"{directory}/{name}"
+                if len(self._usual_letters) < 32:
+                    self._usual_letters.add(letters)
+        return self._paths
 
 
-@lru_cache(maxsize=4)
-def _paths_by_unique_name(versions: tuple[tuple[str, int], ...]) -> dict[str, str]:
-    """Cached, or "mark all as read" during a run would cost a listing for each message."""
-    return {
-        _unique_name(name): os.path.join(directory, name)
-        for directory, _ in versions
-        for name in os.listdir(directory)
-    }
-
-
-def _unique_name(name: str) -> str:
-    return _FLAGS.split(name, maxsplit=1)[0]
+def _split_name(name: str) -> tuple[str, str]:
+    """Split a file's name into the part that never changes and the letters of its flags."""
+    unique, colon, letters = name.partition(":2,")
+    if not colon and "2," in name and (match := _FLAGS.search(name)):
+        unique, letters = name[: match.start()], match[1]
+    return _UID.sub("", unique) if ",U=" in unique else unique, letters

@@ -1,11 +1,11 @@
 """The role that a folder has by its name, and the label that goes with each role."""
 
-import binascii
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from spamfilter.mail.raw import RawMessage
 from spamfilter.mailboxes.folder_names import ROLES
 
 LABELS = {
@@ -25,9 +25,13 @@ _SPECIAL_USE = {f"\\{role}": role for role in ("junk", "trash", "sent", "drafts"
 
 _MODIFIED_UTF7 = re.compile("&([A-Za-z0-9+,]+)-")
 _ACCOUNT = re.compile(r"(?!\.|inbox\.).*(@.*|\.(com|net|org))", re.IGNORECASE)
-# Left for `re` to compile on first use, since most runs never need them.
-_ENCODED_WORD = rb"(?i)=\?utf-8\?([bq])\?([^?]*)\?=(?:\s+(?==\?))?"
-_GMAIL_LABEL = r'\s*"([^"]*)"|([^,]+)'
+# Endings that belong to the store and not to the folder's name.
+_STORE_ENDING = re.compile(r"(\.(sbd|directory|imapmbox|mbox|mbx|gz|bz2|xz|zst))+$|^mbox$")
+_FOLDING = str.maketrans({"-": " ", "_": " ", "\u2019": "'", "\u0307": ""})  # The last is İ's dot.
+
+# Gmail's own trace of a message that it accepted from its sender, by SMTP or by the web.
+_SUBMISSION = r"\bwith\s+(?:ESMTPS?A|HTTP(?:REST)?)\b"
+_SENT_LABEL = rb"(?im)^X-(?:Keywords|Label|Gmail-Labels):.*\\Sent\b"
 
 
 class FolderNames(NamedTuple):
@@ -39,7 +43,7 @@ class FolderNames(NamedTuple):
 
 
 class Place(NamedTuple):
-    """What the names on the way to a folder have told."""
+    """A folder's role, and the names of the folders on the way to it."""
 
     role: str = "unknown"
     trail: tuple[str, ...] = ()
@@ -49,16 +53,19 @@ class Place(NamedTuple):
         return LABELS[self.role]
 
 
-class Labeller:
+class Namer:
+    """Gives folders their roles, by the user's own names and the built-in ones."""
+
     def __init__(self, names: FolderNames) -> None:
+        self._by_labels: dict[tuple[str, ...], str] = {}
         self._own_names = {
-            tuple(_levels(name)): label
-            for label, folders in (("ham", names.ham), ("skip", names.skip), ("junk", names.spam))
+            tuple(_levels(name)): role
+            for role, folders in (("ham", names.ham), ("skip", names.skip), ("junk", names.spam))
             for name in folders
         }
 
     def enter(self, place: Place, name: str) -> Place:
-        """The place of the folder `name` in `place`. A name such as `.A.B` is two levels."""
+        """Give the place of the folder `name` in `place`. A name such as `.A.B` is two levels."""
         role, trail = place
         for level in _levels(name):
             trail = (*trail, level)
@@ -75,13 +82,13 @@ class Labeller:
         ends = range(1, len(levels) + 1)
         return any(tuple(levels[i:end]) in self._own_names for end in ends for i in range(end))
 
-    def role_by_gmail(self, header: bytes) -> str:
-        """The role that an X-Gmail-Labels header implies."""
-        text = re.sub(_ENCODED_WORD, _decode_word, header).decode(errors="replace")
-        names = [(quoted or bare).strip() for quoted, bare in re.findall(_GMAIL_LABEL, text)]
-        roles = {"skip" if name == "Chat" else self.role_of(name) for name in names}
-        ranked = ("junk", "trash", "drafts", "sent", "skip", "inbox")
-        return next((role for role in ranked if role in roles), "all")
+    def role_by_labels(self, labels: tuple[str, ...]) -> str:
+        """Give the role of a message that an export has put under these labels."""
+        if labels not in self._by_labels:
+            roles = {"skip" if name == "Chat" else self.role_of(name) for name in labels}
+            ranked = ("junk", "trash", "drafts", "sent", "skip", "ham", "inbox")
+            self._by_labels[labels] = next((role for role in ranked if role in roles), "all")
+        return self._by_labels[labels]
 
 
 def role_of(
@@ -93,16 +100,33 @@ def role_of(
 
     The user's own `names` count first, then the SPECIAL-USE attributes (RFC 6154), then the name.
     """
-    role = Labeller(names).enter(Place("other"), name).role
-    if Labeller(names).is_users_own(name):
+    namer = Namer(names)
+    role = namer.enter(Place("other"), name).role
+    if namer.is_users_own(name):
         return role
     return next(filter(None, (_SPECIAL_USE.get(flag.lower()) for flag in special_use)), role)
 
 
 def is_named_junk(name: str) -> bool:
     """Whether a junk folder is where mail programs put spam, unlike `Junk.2024` or `Learn Spam`."""
-    last = _levels(name)[-1]
+    *_, last = "", *_levels(name)
     return ROLES.get(last) == "junk" and not {"learn", "train", "missed", "is"} & set(last.split())
+
+
+def was_sent(message: RawMessage) -> bool:
+    """Whether a message in All Mail shows that the user sent it, with no Sent folder to say so.
+
+    A server adds Delivered-To and its own Received field to mail that comes in, so a sender
+    cannot produce these signs.
+    """
+    if re.search(_SENT_LABEL, message.data[: message.body_start]):
+        return True
+    if "delivered-to" in message.keys:
+        return False
+    values = dict(zip(reversed(message.keys), reversed(message.fields), strict=True))
+    if "received" in values:
+        return re.search(_SUBMISSION, values["received"][1]) is not None
+    return "bcc" in values or "@mail.gmail.com" in values.get("message-id", ("", ""))[1]
 
 
 def _built_in_role(inherited: str, level: str) -> str:
@@ -122,21 +146,12 @@ def _levels(name: str) -> list[str]:
     # In an ASCII locale, a UTF-8 name arrives as escaped bytes.
     name = name.encode(errors="surrogateescape").decode(errors="replace")
     name = _MODIFIED_UTF7.sub(_decode_utf7, name).replace("&-", "&")
-    name = unicodedata.normalize("NFC", name).casefold().removesuffix(".sbd")
+    name = _STORE_ENDING.sub("", unicodedata.normalize("NFC", name).casefold())
     levels = [name] if _ACCOUNT.fullmatch(name) else name.replace("/", ".").split(".")
-    spaced = (level.replace("-", " ").replace("_", " ").split() for level in levels)
+    spaced = (level.translate(_FOLDING).split() for level in levels)
     return [" ".join(words) for words in spaced if words]
 
 
 def _decode_utf7(match: re.Match[str]) -> str:
     """IMAP's form of UTF-7 (RFC 3501, section 5.1.3) has & for + and a comma for /."""
     return f"+{match[1].replace(',', '/')}-".encode().decode("utf-7", errors="replace")
-
-
-def _decode_word(match: re.Match[bytes]) -> bytes:
-    if match[1] in b"qQ":
-        return binascii.a2b_qp(match[2], header=True)
-    try:
-        return binascii.a2b_base64(match[2] + b"==")
-    except binascii.Error:
-        return match[0]

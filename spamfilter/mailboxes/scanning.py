@@ -1,6 +1,7 @@
-"""Walks the paths that a user names and collects their folders."""
+"""Walks the paths that a user names, and accounts for every file under them."""
 
 import os
+import re
 import stat
 import sys
 from collections import deque
@@ -8,18 +9,39 @@ from collections.abc import Sequence
 from typing import IO
 
 from spamfilter.errors import InputError
-from spamfilter.mailboxes import contents, maildir, recognition, trec
-from spamfilter.mailboxes.files import natural_order
-from spamfilter.mailboxes.layout import Layout
-from spamfilter.mailboxes.roles import ORDINARY, FolderNames, Labeller, Place
+from spamfilter.mailboxes import files, layout, maildir, trec
+from spamfilter.mailboxes.files import Contents
+from spamfilter.mailboxes.recognition import (
+    USE_IMAP,
+    ClosedFormat,
+    NotMail,
+    is_bookkeeping,
+    is_document,
+)
+from spamfilter.mailboxes.roles import LABELS, ORDINARY, FolderNames, Namer, Place
 from spamfilter.mailboxes.sources import Folder, Scan, Source, cannot_read
 
-_THUNDERBIRD_STORES = ("Mail", "ImapMail")
+Entry = os.DirEntry[str]
+
+_MAX_NOTES = 20
+_NUMBER = re.compile("([0-9]+)")
+# The patterns below are left for `re` to compile on first use, since most runs never need them.
+_DELETED_IN_MH = r"[,#]\d+"
+_WORKING_COPY = r".*~|nstmp(-\d+)?|\._.*"
+_MESSAGE_NAME = r"(?i)\d|\.(eml|txt|msg)\b"
+_MBOX_NAME = r"(?i)\.mbo?x\b"
 
 
-def scan(paths: Sequence[str], names: FolderNames = FolderNames()) -> Scan:  # noqa: B008
-    """Find the messages under `paths`, or on standard input if there are none."""
-    walk = _Walk(Labeller(names))
+def scan(
+    paths: Sequence[str],
+    names: FolderNames = FolderNames(),  # noqa: B008
+    one_message: bool = False,
+) -> Scan:
+    """Find the messages under `paths`, or on standard input if there are none.
+
+    With `one_message`, a pipe that could be either one message or an mbox is one message.
+    """
+    walk = _Walk(Namer(names), one_message)
     for path in dict.fromkeys(paths or ["-"]):
         try:
             walk.add(path)
@@ -27,135 +49,244 @@ def scan(paths: Sequence[str], names: FolderNames = FolderNames()) -> Scan:  # n
             raise InputError(cannot_read(path, error)) from error
         except OSError as error:
             walk.problems.append(cannot_read(path, error))
-    return Scan(
-        _without_repeats(walk.folders) if len(paths) > 1 else walk.folders, walk.problems, []
-    )
+    if len(walk.notes) > _MAX_NOTES:
+        walk.notes[_MAX_NOTES:] = [f"and the like in {len(walk.notes) - _MAX_NOTES:,} more folders"]
+    folders = _without_repeats(walk.folders) if len(paths) > 1 else walk.folders
+    return Scan(folders, walk.problems, walk.notes)
 
 
 class _Walk:
-    def __init__(self, labeller: Labeller) -> None:
+    def __init__(self, namer: Namer, one_message: bool) -> None:
         self.folders: list[Folder] = []
         self.problems: list[str] = []
-        self._labeller = labeller
-        self._layout = Layout(labeller)
+        self.notes: list[str] = []
+        self._namer = namer
+        self._one_message = one_message
+        self._layout = layout.Layout(namer)
         self._visited: set[tuple[int, int]] = set()
 
     def add(self, path: str) -> None:
         if path == "-":
             if sys.stdin is None:
                 raise InputError("standard input is closed; name a file or folder")
-            self._add_stream(path, sys.stdin.buffer)
+            self._add_pipe(path, sys.stdin.buffer)
             return
         status = os.stat(path)
         if stat.S_ISDIR(status.st_mode):
             self._add_tree(path)
         elif stat.S_ISREG(status.st_mode):
-            self._add_named_file(path, status)
+            self._add_named_file(path)
         else:
             with open(path, "rb") as stream:
-                self._add_stream(path, stream)
+                self._add_pipe(path, stream)
 
-    def _add_stream(self, name: str, stream: IO[bytes]) -> None:
-        found = contents.of_stream(name, stream)
+    def _add_pipe(self, name: str, stream: IO[bytes]) -> None:
+        found = files.in_pipe(name, stream, self._one_message, self.notes)
         if len(found.sources) == 1:
-            self.folders.append(Folder(name, "unknown", found.sources, found.ignored))
-        else:
-            self.folders += contents.mbox_folders(name, "", found, "unknown", self._labeller)
+            found = found._replace(labels=found.loose_labels())
+        self.folders += self._by_role(Folder(name, "unknown", []), found)
 
-    def _add_named_file(self, path: str, status: os.stat_result) -> None:
+    def _add_named_file(self, path: str) -> None:
+        """A message that is named is read even if it is marked as deleted."""
         directory, name = os.path.split(os.path.abspath(path))
         if owner := maildir.owner(directory):
             box, place = maildir.Maildir(owner, self.problems), self._layout.locate(owner)
-            sources = [box.source(path, name, os.lstat(path).st_ino)] if status.st_size else []
+            source = box.source(path, name, os.lstat(path).st_ino)
+            sources = [source] if os.path.getsize(path) else []
             self.folders.append(Folder(path, place.label, sources, 0, place.role, box.key))
             return
-        with open(path, "rb") as file:
-            head = contents.plain_head(file)
-            if listed := trec.opens_index(head, os.path.dirname(path)) and trec.read_index(path):
-                for label, role in (("spam", "junk"), ("ham", "ham")):
-                    once = {one.key: one for one, own_label in listed if own_label == label}
-                    name, key = f"{path} [{label}]", f"{os.path.realpath(path)}#{label}"
-                    self.folders.append(Folder(name, label, [*once.values()], 0, role, key, True))
-                return
-            found = contents.of_file(path, file, head)
-        place = self._layout.locate(directory)
-        loose = self._file_away(path, found, place)
-        place = self._layout.of_loose_messages(place, directory)
-        if loose:
-            key = os.path.realpath(directory)
-            self.folders.append(Folder(path, place.label, loose, 0, place.role, key))
-
-    def _file_away(self, path: str, found: contents.Contents, parent: Place) -> list[Source]:
-        """Record a file that is a folder itself; otherwise hand back its message."""
-        if not contents.is_folder(path, found, parent, self._labeller):
-            return found.sources
-        role, key = (
-            self._labeller.enter(parent, os.path.basename(path)).role,
-            os.path.realpath(path),
-        )
-        self.folders += contents.mbox_folders(path, key, found, role, self._labeller)
-        return []
+        if listed := trec.is_index(path) and trec.read_index(path):
+            self.folders += trec.folders(path, listed)
+            return
+        directory = layout.apple_folder(directory) or directory
+        key, place = os.path.realpath(directory), self._layout.locate(directory)
+        found = files.in_file(path, key, takes_bare_text=True)
+        if self._add_if_mbox(path, found, place):
+            return
+        role = self._layout.of_loose_messages(place, directory).role
+        for labels in found.loose_labels():
+            if labels is not None and LABELS[role] not in ("spam", "skip"):
+                role = self._namer.role_by_labels(labels)
+                key = f"{key}#{role}"
+        self.folders.append(Folder(path, LABELS[role], found.sources, 0, role, key))
 
     def _add_tree(self, root: str) -> None:
         absolute = os.path.abspath(root)
         if owner := maildir.owner(absolute):
             self._add_maildir(root, owner, [root], self._layout.locate(owner))
             return
+        folders, problems, notes = len(self.folders), len(self.problems), len(self.notes)
         pending = deque([(root, self._layout.locate(absolute))])
         while pending:
             path, place = pending.pop()
             try:
                 subfolders = self._add_directory(path, place)
             except OSError as error:
-                self.problems.append(cannot_read(path, error))
+                if place.role != "skip":
+                    self.problems.append(cannot_read(path, error))
                 continue
             for entry in reversed(subfolders):
                 # Links wait until the end, so that a folder is met under its real name first.
                 enqueue = pending.appendleft if entry.is_symlink() else pending.append
                 enqueue((entry.path, self._layout.enter(place, os.path.abspath(entry.path))))
+        has_mail = any(folder.sources or folder.ignored for folder in self.folders[folders:])
+        if not has_mail and len(self.problems) == problems and len(self.notes) > notes:
+            self.problems.append(f"cannot read {root}: none of the files in it is mail")
 
-    def _add_directory(self, path: str, place: Place) -> list[os.DirEntry[str]]:
+    def _add_directory(self, path: str, place: Place) -> list[Entry]:
         """Record the directory's own mail, and return its subfolders."""
         status = os.stat(path)
         if (status.st_dev, status.st_ino) in self._visited:
             return []
         self._visited.add((status.st_dev, status.st_ino))
-        with os.scandir(path) as listing:
-            entries = sorted(listing, key=natural_order)
-        subfolders = [entry for entry in entries if _is_subfolder(entry)]
-        if maildir.is_maildir(os.path.abspath(path)):
+        absolute = os.path.abspath(path)
+        subfolders, entries = layout.list_folder(path)
+        subfolders.sort(key=_natural_order)
+        entries.sort(key=_natural_order)
+        if maildir.is_maildir(absolute):
             parts = [os.path.join(path, part) for part in maildir.MESSAGE_FOLDERS]
             self._add_maildir(path, path, parts, place)
-            return [entry for entry in subfolders if entry.name not in maildir.OWN_FOLDERS]
-        if any(entry.name == "prefs.js" for entry in entries):
-            return [entry for entry in subfolders if entry.name in _THUNDERBIRD_STORES]
-        # Text without headers is a note or a setting, except where messages alone are expected.
-        takes_bare_text = not subfolders if place.role == "unknown" else place.role not in ORDINARY
-        self._add_files(path, entries, place, takes_bare_text)
+            self._add_files(path, entries, place, None, is_leaf=False)
+        else:
+            own = self._layout.of_loose_messages(place, absolute)
+            self._add_files(path, entries, place, own.role, is_leaf=not subfolders)
         return subfolders
 
     def _add_maildir(self, name: str, owner: str, parts: list[str], place: Place) -> None:
-        before = len(self.problems)
-        box = maildir.Maildir(owner, self.problems)
+        problems: list[str] = []
+        box = maildir.Maildir(owner, problems)
         sources, ignored = box.sources(parts)
-        is_whole = len(parts) > 1 and len(self.problems) == before
+        is_whole = len(parts) > 1 and not problems
         folder = Folder(name, place.label, sources, ignored, place.role, box.key, is_whole)
         self.folders.append(folder)
+        self.problems += problems if place.role != "skip" else []
 
     def _add_files(
-        self, path: str, entries: list[os.DirEntry[str]], place: Place, takes_bare_text: bool
+        self, path: str, entries: list[Entry], place: Place, role: str | None, is_leaf: bool
     ) -> None:
-        loose: list[Source] = []
-        own = self._layout.of_loose_messages(place, os.path.abspath(path))
-        self.folders.append(
-            Folder(path, own.label, loose, 0, own.role, os.path.realpath(path), True)
-        )
-        for entry in entries:
+        """Record a directory's mboxes, and its loose messages under `role` if it may have any."""
+        part_of = layout.apple_folder(os.path.abspath(path))
+        key = os.path.realpath(part_of or path)
+        # Text without a header is a note or a setting, except where messages alone are expected.
+        takes_bare_text = is_leaf if role == "unknown" else role not in (None, *ORDINARY)
+        loose, unread, first = Contents([], []), _Unread(), len(self.folders)
+        kept = [entry for entry in entries if not re.fullmatch(_DELETED_IN_MH, entry.name)]
+        for entry in kept:
             try:
-                if found := contents.of_entry(entry, takes_bare_text):
-                    loose += self._file_away(entry.path, found, place)
+                found = _in_entry(entry, key, takes_bare_text)
             except OSError as error:
-                self.problems.append(cannot_read(entry.path, error))
+                if place.role != "skip" and self._namer.enter(place, entry.name).role != "skip":
+                    unread.add(entry, error)
+                continue
+            if self._add_if_mbox(entry.path, found, place) or not found.sources:
+                continue
+            if role is None or entry.name.startswith("."):
+                unread.not_mail.append(entry.path)
+            else:
+                loose.sources.extend(found.sources)
+                loose.labels.extend(found.loose_labels())
+
+        has_mail = bool(loose.sources) or len(self.folders) > first
+        if is_leaf and not has_mail and LABELS.get(role or "") in ("spam", "ham"):
+            unread.suspect_a_store()
+        self.problems += unread.problems()
+        self.notes += unread.notes()
+        if role is not None:
+            whole = Folder(path, LABELS[role], [], len(entries) - len(kept), role, key)
+            whole = whole._replace(is_whole=not unread.causes and part_of is None)
+            self.folders[first:first] = self._by_role(whole, loose)
+
+    def _add_if_mbox(self, path: str, found: Contents, parent: Place) -> bool:
+        """Record a file as a folder if it is one.
+
+        A saved message often starts with a `From ` line, so an mbox of one needs more proof.
+        """
+        name = os.path.basename(path)
+        if found.sources and not found.is_mbox:
+            return False
+        is_evident = (
+            len(found.sources) > 1
+            or any(maildir.is_discarded(source.flags) for source in found.sources)
+            or re.search(_MBOX_NAME, name)
+            or (parent.role != "unknown" and os.path.exists(f"{path}.msf"))
+        )
+        is_likely = parent.role in ORDINARY or self._namer.role_of(name) != "unknown"
+        is_other = re.search(_MESSAGE_NAME, name) or (not found.sources and is_bookkeeping(name))
+        if not is_evident and (is_other or not is_likely):
+            return False
+        role, key = self._namer.enter(parent, name).role, os.path.realpath(path)
+        self.folders += self._by_role(Folder(path, LABELS[role], [], 0, role, key, True), found)
+        return True
+
+    def _by_role(self, folder: Folder, found: Contents) -> list[Folder]:
+        """Fill an empty folder, and add one for each other role that an export's labels give."""
+        by_role: dict[str, list[Source]] = {folder.role: []}
+        ignored = folder.ignored
+        for source, labels in zip(found.sources, found.labels, strict=True):
+            if maildir.is_discarded(source.flags):
+                ignored += 1
+            # A sender can write X-Gmail-Labels too, so labels take no mail out of junk or trash.
+            elif labels is None or folder.label in ("spam", "skip"):
+                by_role[folder.role].append(source)
+            else:
+                by_role.setdefault(self._namer.role_by_labels(labels), []).append(source)
+        folders = [folder._replace(sources=by_role.pop(folder.role), ignored=ignored)]
+        for role, sources in sorted(by_role.items()):
+            name, key = f"{folder.name} [{role}]", folder.key and f"{folder.key}#{role}"
+            folders.append(Folder(name, LABELS[role], sources, 0, role, key, folder.is_whole))
+        return folders
+
+
+class _Unread:
+    """The files of one directory that were not read, grouped so that each cause takes one line."""
+
+    def __init__(self) -> None:
+        self.causes: dict[str, list[str]] = {}
+        self.not_mail: list[str] = []
+
+    def add(self, entry: Entry, error: OSError) -> None:
+        is_closed = isinstance(error, ClosedFormat)
+        if isinstance(error, FileNotFoundError) and not entry.is_symlink():
+            return  # It was deleted after the listing.
+        if is_bookkeeping(entry.name) and not is_closed and not os.path.isdir(entry):
+            return
+        if isinstance(error, NotMail) or (is_closed and is_document(entry.name)):
+            self.not_mail.append(entry.path)
+        else:
+            self.causes.setdefault(error.strerror or str(error), []).append(entry.path)
+
+    def suspect_a_store(self) -> None:
+        """In a mail folder with no mail, files of no known kind may well be its messages."""
+        if unknown := {path for path in self.not_mail if not is_document(path)}:
+            self.causes[f"it is in no known mail format; {USE_IMAP}"] = sorted(unknown)
+            self.not_mail = [path for path in self.not_mail if path not in unknown]
+
+    def problems(self) -> list[str]:
+        return [f"cannot read {_some(paths)}: {cause}" for cause, paths in self.causes.items()]
+
+    def notes(self) -> list[str]:
+        return [f"not read as mail: {_some(self.not_mail)}"] if self.not_mail else []
+
+
+def _some(paths: list[str]) -> str:
+    return paths[0] if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1:,} more beside it"
+
+
+def _in_entry(entry: Entry, folder_key: str, takes_bare_text: bool) -> Contents:
+    name = entry.name
+    if entry.is_symlink():
+        entry.stat()  # A broken link raises the error that says why.
+    if not entry.is_file() or re.fullmatch(_WORKING_COPY, name):
+        raise NotMail("it is a backup, a hidden folder or a special file")
+    takes_bare_text = takes_bare_text and not is_bookkeeping(name) and not is_document(name)
+    return files.in_file(entry.path, folder_key, takes_bare_text)
+
+
+def _natural_order(entry: Entry) -> list[str | int]:
+    """A sort key that puts 9 before 10."""
+    pieces = _NUMBER.split(entry.name)
+    pieces[1::2] = map(int, pieces[1::2])
+    return [*pieces, -1, entry.name]  # The name keeps 01 and 1 from tying.
 
 
 def _without_repeats(folders: list[Folder]) -> list[Folder]:
@@ -169,11 +300,3 @@ def _without_repeats(folders: list[Folder]) -> list[Folder]:
             is_whole = folder.is_whole and len(fresh) == len(folder.sources)
             kept[number] = folder._replace(sources=fresh, is_whole=is_whole)
     return [kept[number] for number in sorted(kept)]
-
-
-def _is_subfolder(entry: os.DirEntry[str]) -> bool:
-    is_directory = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
-    if not is_directory or not recognition.is_leftover(entry.name):
-        return is_directory
-    # A Maildir++ folder is hidden, and one that we may not look into is worth a complaint.
-    return maildir.is_maildir(entry.path) or not os.access(entry, os.X_OK)

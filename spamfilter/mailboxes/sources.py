@@ -1,6 +1,7 @@
 """What a scan returns: folders, and a source for each message in them."""
 
 import hashlib
+import marshal
 import time
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
@@ -106,9 +107,7 @@ def read(source: Source) -> bytes:
 
 def key_of(*parts: str | bytes | int) -> int:
     """Make a source's key, the same in every run, from its folder's key and what marks it there."""
-    digest = hashlib.blake2b(digest_size=8)
-    for part in parts:
-        digest.update(part if isinstance(part, bytes) else ascii(part).encode() + b"\0")
+    digest = hashlib.blake2b(marshal.dumps(parts, 2), digest_size=8)
     return int.from_bytes(digest.digest()) & KEY_MASK or 1
 
 
@@ -118,5 +117,11 @@ def keyword_of(keywords: Iterable[str]) -> str:
     return said.pop() if len(said) == 1 else ""
 
 
+def flags_from_bits(bits: int, meanings: dict[int, str]) -> str:
+    """Turn a mail program's bit field into Maildir flags, given the flag for each bit."""
+    return "".join(sorted(flag for bit, flag in meanings.items() if bits & bit))
+
+
 def cannot_read(path: str, error: OSError) -> str:
+    path = "standard input" if path == "-" else path
     return f"cannot read {path}: {error.strerror or error}"

@@ -7,27 +7,25 @@ import stat
 
 from spamfilter.errors import DataError, InputError
 from spamfilter.mailboxes.files import message_file
-from spamfilter.mailboxes.recognition import HEAD_SIZE, has_mail_headers
-from spamfilter.mailboxes.sources import Source, cannot_read
+from spamfilter.mailboxes.recognition import HEAD_SIZE, UTF16_MARKS, mail_fields
+from spamfilter.mailboxes.sources import Folder, Source, cannot_read
 
 _LINE = re.compile(r"(spam|ham)[ \t]+([^\0]+)", re.IGNORECASE | re.ASCII)
 _BARE_PATH = re.compile(r"[^\s:]*[/\\][^\s:]+|\S+\.(eml|txt)")
 
 
 def read_index(path: str) -> list[tuple[Source, str]] | None:
-    """The messages that an index lists, each with its label; None if it is not an index."""
+    """Return the messages that an index lists, each with its label; None if it is not an index."""
     if path == "-" or not os.path.isfile(path):
         return None
-    folder = os.path.dirname(path)
     try:
+        if not is_index(path):
+            return None
         with open(path, "rb") as file:
-            head = file.read(HEAD_SIZE)
-            if not opens_index(head, folder):
-                return None
-            lines = _lines(head + file.read())
+            lines = _lines(file.read())
     except OSError as error:
         raise InputError(cannot_read(path, error)) from error
-    key = os.path.realpath(path)
+    folder, key = os.path.dirname(path), os.path.realpath(path)
     return [
         _entry(line, folder, key, f"{path}, line {number}")
         for number, line in enumerate(lines, 1)
@@ -35,9 +33,21 @@ def read_index(path: str) -> list[tuple[Source, str]] | None:
     ]
 
 
-def opens_index(head: bytes, folder: str) -> bool:
+def folders(path: str, listed: list[tuple[Source, str]]) -> list[Folder]:
+    """Make a spam folder and a ham folder of what an index lists."""
+    found = []
+    for label, role in (("spam", "junk"), ("ham", "ham")):
+        once = {source.key: source for source, own_label in listed if own_label == label}
+        key = f"{os.path.realpath(path)}#{label}"
+        found.append(Folder(f"{path} [{label}]", label, list(once.values()), 0, role, key, True))
+    return found
+
+
+def is_index(path: str) -> bool:
     """Prose can start with "Spam" too, so a label must be followed by a path."""
-    if has_mail_headers(head):
+    with open(path, "rb") as file:
+        head, folder = file.read(HEAD_SIZE), os.path.dirname(path)
+    if mail_fields(head):
         return False
     matches = [_LINE.fullmatch(line) for line in _lines(head) if line]
     if matches and matches[0] and _BARE_PATH.fullmatch(matches[0][2]):
@@ -46,7 +56,7 @@ def opens_index(head: bytes, folder: str) -> bool:
 
 
 def _lines(content: bytes) -> list[str]:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if content.startswith(UTF16_MARKS):
         content = content.decode("utf-16", errors="replace").encode()
     content = content.removeprefix(codecs.BOM_UTF8)
     return [os.fsdecode(line.strip()) for line in content.splitlines()]

@@ -2,15 +2,11 @@
 
 import io
 import math
-import re
 import unicodedata
-import zlib
 
 from spamfilter.features.vectorizer import extract, unpack
 from spamfilter.mail.raw import RawMessage
 from spamfilter.mail.stamping import HEADER, stamp
-from spamfilter.mailboxes import mbox
-from spamfilter.mailboxes.spool import Span
 
 LONGEST_TOKEN = 250
 MOST_TOKENS = 20_000
@@ -70,33 +66,3 @@ def check_features(raw):
     for copy in copies:
         assert RawMessage(copy).identity() == RawMessage(raw).identity()
         assert seen(copy) == (features.tokens, features.measurements)
-
-
-def check_splitting(data):
-    _check_entries_tile(SEPARATOR + b"To: ben@example.org\n" + data)
-    bodies = [body + b"\n" for body in data.split(b"\0")]
-    header = b"Subject: Hello\n\n"
-    quoted = [header + re.sub(rb"(?m)^(?=>*From )", b">", body) for body in bodies]
-    assert _read_back(quoted) == [header + body for body in bodies]
-    counted = [b"Content-Length: %d\n\n%b" % (len(body), body) for body in bodies]
-    assert _read_back(counted) == counted
-
-
-def _check_entries_tile(data):
-    """Between two messages lies only framing, unless the first is the folder's own data."""
-    position = 0
-    for entry in mbox.split(Span(data, 0, len(data))):
-        assert position < entry.offset < entry.offset + entry.length <= len(data)
-        if position or b"\nx-imap:" not in data.lower():
-            between = data[position : entry.offset].split(b"\n")
-            assert all(line.startswith((b"From ", b">From ")) for line in between if line.strip())
-        position = entry.offset + entry.length
-        assert entry.checksum == zlib.crc32(data[entry.offset : position])
-
-
-def _read_back(messages):
-    data = b"".join(SEPARATOR + message + b"\n" for message in messages)
-    return [
-        (mbox.unquote if entry.quoted else bytes)(data[entry.offset : entry.offset + entry.length])
-        for entry in mbox.split(Span(data, 0, len(data)))
-    ]

@@ -2,6 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.mail import invariants
+from tests.mailboxes.invariants import check_splitting
 from tests.mail.reading import identity
 
 PIECES = [
@@ -51,4 +52,4 @@ def test_equal_identity_implies_equal_features(raw, piece):
 
 @given(mails)
 def test_an_mbox_gives_back_its_messages(data):
-    invariants.check_splitting(data)
+    check_splitting(data)

@@ -1,11 +1,12 @@
 import bz2
 import gzip
 import lzma
+import os
 
 import pytest
 
 from spamfilter.errors import InputError
-from spamfilter.mailboxes import Vanished, files, read, scan
+from spamfilter.mailboxes import Vanished, read, scan, streams
 from tests.mailboxes.builders import (
     ONE,
     SEPARATOR,
@@ -21,7 +22,7 @@ KEYWORDS = b"0 $Forwarded\n1 $Junk\n2 $NotJunk\n"
 
 
 def test_only_cur_and_new_hold_mail_and_they_are_merged_oldest_first(tmp_path):
-    others = ["tmp/1.host", "dovecot-uidlist", ".notmuch/dump", "cur/.hidden", "cur/folder/1"]
+    others = ["tmp/1.host", "dovecot-uidlist", ".notmuch/dump", "cur/.hidden"]
     files = {"cur/100.host:2,S": THREE, "new/10.host": TWO, "cur/9.host:2,": ONE}
     assert messages(maildir(tmp_path, files | dict.fromkeys(others, ONE))) == [ONE, TWO, THREE]
 
@@ -71,13 +72,13 @@ def test_compressed_files_keep_their_names(tmp_path, codec):
     [
         (gzip.compress(ONE)[:-12], "damaged gzip"),
         (lzma.compress(ONE)[:20] + bytes(40), "damaged xz"),
-        (b"\x28\xb5\x2f\xfd...", "zstd"),
-        (gzip.compress(bytes(2 << 20)), "more than 1 MiB"),
+        (b"\x28\xb5\x2f\xfd...", "damaged zstd"),
+        (gzip.compress(bytes(2 << 20)), "far more than mail"),
     ],
-    ids=["cut short", "corrupt", "unsupported", "huge"],
+    ids=["cut short", "corrupt", "zstd", "huge"],
 )
 def test_unusable_compression_names_the_file_and_cause(tmp_path, monkeypatch, content, cause):
-    monkeypatch.setattr(files, "MAX_DECOMPRESSED", 1 << 20)
+    monkeypatch.setattr(streams, "MAX_MESSAGE_BYTES", 1 << 20)
     [source] = sources(maildir(tmp_path, {"new/7": content}))
     with pytest.raises(InputError, match=f"new/7: .*{cause}"):
         read(source)
@@ -100,7 +101,7 @@ def test_one_bad_file_does_not_stop_the_scan(tmp_path):
     (maildir(tmp_path) / "cur/loop").symlink_to("loop")
     [folder], [problem], _ = scan([str(tmp_path)])
     assert len(folder.sources) == 1
-    assert "cur/loop: Too many levels" in problem
+    assert "cur/loop: it is not a file" in problem
 
 
 def test_a_key_outlasts_flags_but_not_a_move(tmp_path):
@@ -111,3 +112,25 @@ def test_a_key_outlasts_flags_but_not_a_move(tmp_path):
     assert {sources(named)[0].key for named in (inbox, inbox / "cur", path)} == {before.key}
     path.rename(junk / "cur/1:2,S")
     assert sources(junk)[0].key not in (before.key, 0)
+
+
+def test_a_key_outlasts_the_uid_that_mbsync_adds(tmp_path):
+    [before] = sources(maildir(tmp_path, {"cur/1.host:2,S": ONE}))
+    (tmp_path / "cur/1.host:2,S").rename(tmp_path / "cur/1.host,U=7:2,S")
+    assert (sources(tmp_path)[0].key, read(before)) == (before.key, ONE)
+
+
+@pytest.mark.parametrize("flags", ["S", "FRa", None])
+def test_changes_just_ahead_of_the_reader_do_not_cost_a_listing_each(tmp_path, monkeypatch, flags):
+    found = sources(maildir(tmp_path, {f"new/{number}": ONE for number in range(1000)}))
+    listed, listdir = [], os.listdir
+    monkeypatch.setattr(os, "listdir", lambda path: listed.extend(listdir(path)) or listdir(path))
+    for source in found:
+        if flags:
+            os.rename(source.name, tmp_path / f"cur/{os.path.basename(source.name)}:2,{flags}")
+            assert read(source) == ONE
+        else:
+            os.unlink(source.name)
+            with pytest.raises(Vanished):
+                read(source)
+    assert len(listed) < 100 * len(found)

@@ -1,7 +1,6 @@
 import bz2
 import gzip
 import lzma
-import multiprocessing
 import os
 import tracemalloc
 from unittest import mock
@@ -12,6 +11,8 @@ from hypothesis import strategies as st
 
 from spamfilter.errors import InputError
 from spamfilter.mailboxes import mbox, read, scan
+from spamfilter.parallel import map_batches
+from tests.mailboxes import invariants
 from tests.mailboxes.builders import (
     ONE,
     SEPARATOR,
@@ -175,8 +176,7 @@ def test_forked_workers_read_a_long_stream(monkeypatch):
     written = [mail(f"{number} " * 4000) for number in range(150)]
     feed(monkeypatch, mboxrd(*written))
     found = sources()
-    with multiprocessing.get_context("fork").Pool(2) as pool:
-        assert pool.map(read, found) == written
+    assert list(map_batches(lambda batch: list(map(read, batch)), found, 2)) == written
 
 
 def test_scanning_does_not_load_the_mbox(tmp_path):
@@ -203,3 +203,81 @@ def test_a_pipe_is_read_once_and_kept():
     [folder] = folders(f"/dev/fd/{reader}")
     os.close(reader)
     assert (folder.label, read(folder.sources[0])) == ("unknown", b"no headers\n")
+
+
+@given(st.lists(PIECES | FIELDS | st.binary()).map(b"".join))
+def test_splitting_loses_nothing(data):
+    invariants.check_splitting(data)
+
+
+@pytest.mark.parametrize("separator", [b"From 1790000000000000001@xxx\n", b"From MAILER-DAEMON\n"])
+def test_separators_without_a_date(tmp_path, separator):
+    assert messages(write(tmp_path / "a", mboxrd(ONE, TWO, separator=separator))) == [ONE, TWO]
+
+
+@pytest.mark.parametrize(
+    "saved", [lambda data: data.decode().encode("utf-16"), lambda data: data.replace(b"\n", b"\r")]
+)
+def test_an_mbox_in_utf16_or_with_cr_line_ends(tmp_path, saved):
+    assert messages(write(tmp_path / "a", saved(mboxrd(ONE, TWO)))) == [ONE, TWO]
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [
+        ("Status: RO\nX-Status: AF", [("FRS", "")]),
+        ("Status: O\nX-Keywords: $Junk work", [("", "spam")]),
+        ("X-Keywords: $NotJunk", [("", "")]),
+        ("X-Mozilla-Status: 1001\nX-Status: D", [("PS", "")]),
+        ("X-Gmail-Labels: Opened,Starred", [("FS", "")]),
+        ("X-Status: DONE", [("", "")]),
+        ("Status: RO\nX-Status: D", []),
+        ("X-Status: T", []),
+        ("X-Evolution: 0000001a-0012", []),
+        ("X-Mozilla-Status: 0001\nX-Mozilla-Status2: 00200000", []),
+        ("X-Mozilla-Draft-Info: internal/draft; vcard=0", []),
+    ],
+)
+def test_flags_deleted_mail_and_drafts(tmp_path, header, expected):
+    path = write(tmp_path / "a", mboxrd(ONE, mail(headers=f"{header}\n")))
+    assert [(source.flags, source.keyword) for source in sources(path)[1:]] == expected
+
+
+def test_keys_outlast_delivery_and_compaction_but_not_a_move(tmp_path):
+    path = write(tmp_path / "a", mboxrd(ONE, TWO))
+    key = sources(path)[1].key
+    assert sources(write(path, mboxrd(TWO, THREE)))[0].key == key
+    assert sources(path.rename(tmp_path / "b"))[0].key != key
+
+
+ATTACHED = mail(
+    f"--b\nContent-Type: message/rfc822\n\n{(SEPARATOR + TWO).decode()}\n--b--",
+    headers="Content-Type: multipart/mixed; boundary=b\n",
+)
+PATCH = ONE + b"\nFrom 5c3a9f Mon Sep 17 00:00:00 2001\n" + TWO
+
+
+@pytest.mark.parametrize(
+    ("content", "to_classify", "to_train"),
+    [
+        (SEPARATOR + ATTACHED + b"\n", 1, 1),
+        (SEPARATOR + PATCH + b"\n", 1, 1),
+        (ONE + b"\n" + mboxrd(TWO, THREE), 1, 1),
+        (SEPARATOR + ONE + b"\n" + SEPARATOR + TWO, 1, 2),
+        (SEPARATOR + ONE + b"\n" + SEPARATOR + b"Note: a quote\n\n", 1, 2),
+        (mboxrd(mail(headers="X-Status: D\n")), 1, 1),
+        (mboxrd(ONE, TWO), 2, 2),
+        (mboxrd(ATTACHED, ATTACHED), 2, 2),
+        (mboxrd(ONE, TWO, THREE)[:-1], 3, 3),
+    ],
+)
+def test_a_pipe_holds_one_message_or_an_mbox(monkeypatch, content, to_classify, to_train):
+    for one_message, expected in ((True, to_classify), (False, to_train)):
+        feed(monkeypatch, content)
+        assert len(folders(one_message=one_message)[0].sources) == expected
+
+
+def test_procmail_pipes_one_message(monkeypatch):
+    monkeypatch.setenv("PROCMAIL_VERSION", "3.22")
+    feed(monkeypatch, mboxrd(ONE, TWO))
+    assert len(folders(one_message=True)[0].sources) == 1

@@ -119,9 +119,9 @@ def test_a_name_that_is_not_utf8(tmp_path):
 
 def test_one_piped_message_loads_no_slow_module():
     script = (
-        "import sys; from spamfilter.mailboxes import read, scan;"
-        "read(scan([]).folders[0].sources[0]); print(*sys.modules)"
+        "import sys; before = set(sys.modules); from spamfilter.mailboxes import read, scan;"
+        "read(scan([]).folders[0].sources[0]); print(*set(sys.modules) - before)"
     )
-    loaded = subprocess.check_output([sys.executable, "-S", "-c", script], input=ONE, cwd=ROOT)
+    loaded = subprocess.check_output([sys.executable, "-c", script], input=ONE, cwd=ROOT)
     slow = {"gzip", "bz2", "lzma", "tempfile", "pathlib", "dataclasses", "email", "mailbox"}
     assert slow.isdisjoint(loaded.decode().split())
