@@ -123,11 +123,13 @@ def find_mail(
     *,
     known_keys: Callable[[str], Collection[int]] | None = None,
     everything: bool = False,
+    one_message: bool = False,
 ) -> tuple[list[Folder], list[str]]:
     """Return the folders that the arguments name, and what could not be read.
 
     Training gives `known_keys`, which returns the source keys that the model knows in the folder
     with a given key. With `everything`, all of an IMAP folder is listed unless `--newest` is given.
+    With `one_message`, a pipe that could be one message or an mbox is one message.
     A folder that an argument names by itself has that argument as its name.
     """
     mailboxes = {argument: resolve(argument, settings) for argument in arguments}
@@ -135,7 +137,9 @@ def find_mail(
     paths = [one.mailbox for argument, one in mailboxes.items() if argument not in remote]
     junk_folders = [one.junk_folder for one in mailboxes.values() if one.junk_folder]
     settings = settings.replace(spam_folders=[*settings.spam_folders, *junk_folders])
-    folders, problems = console.find_mail(paths, settings) if paths or not remote else ([], [])
+    folders, problems = (
+        console.find_mail(paths, settings, one_message) if paths or not remote else ([], [])
+    )
     for argument, mailbox in remote.items():
         from spamfilter.mailboxes.imap.connection import Connection
         from spamfilter.mailboxes.imap.listing import scan_url

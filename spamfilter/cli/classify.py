@@ -38,7 +38,7 @@ def command(as_json: bool, exit_code: bool, paths: tuple[str, ...]) -> int:
         return run_filter(*options.locations())
 
     settings = options.load_settings()
-    folders, problems = accounts.find_mail(paths, settings, everything=True)
+    folders, problems = accounts.find_mail(paths, settings, everything=True, one_message=True)
     sources = [source for folder in folders for source in folder.sources]
     shown = {verdict: console.coloured(verdict, verdict) for verdict in _EXIT_CODES}
     seen = set()

@@ -49,7 +49,9 @@ def guarded(command: Callable[[], int]) -> int:
     return status
 
 
-def find_mail(paths: Sequence[str], settings: Settings) -> tuple[list[Folder], list[str]]:
+def find_mail(
+    paths: Sequence[str], settings: Settings, one_message: bool = False
+) -> tuple[list[Folder], list[str]]:
     from spamfilter import mailboxes
 
     if not paths and os.isatty(0):
@@ -57,7 +59,7 @@ def find_mail(paths: Sequence[str], settings: Settings) -> tuple[list[Folder], l
     names = mailboxes.FolderNames(
         settings.spam_folders, settings.ham_folders, settings.skip_folders
     )
-    scan = mailboxes.scan(paths, names)
+    scan = mailboxes.scan(paths, names, one_message)
     if not paths and not scan.problems and not any(f.sources or f.ignored for f in scan.folders):
         raise InputError("there is no mail on standard input")
     for note in scan.notes:

@@ -42,7 +42,7 @@ def command(everything: bool, as_json: bool, path: str | None) -> int:
       spamfilter explain --json --all message.eml
     """
     settings = options.load_settings()
-    folders, problems = accounts.find_mail([path] if path else [], settings)
+    folders, problems = accounts.find_mail([path] if path else [], settings, one_message=True)
     if problems:
         return console.report_problems(problems)
     sources = [source for folder in folders for source in folder.sources]

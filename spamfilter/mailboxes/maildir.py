@@ -166,7 +166,7 @@ class _Renames:
         self._maildir = maildir
         self._paths: dict[str, str] | None = None  # The last listing, by unique name.
         self._usual_letters: set[str] = set()
-        self._searches = self._listings = 0
+        self._searches = self._listings = self._files_listed = 0
 
     def find(self, name: str) -> str | None:
         unique, letters = _split_name(name)
@@ -180,8 +180,8 @@ class _Renames:
         for guess in ("".join(sorted({*letters} ^ {"S"})), *self._usual_letters):
             if os.path.exists(path := f"{self._maildir}/cur/{stem}:2,{guess}"):
                 return path
-        earned = self._searches * _FILES_LISTED_PER_RENAME // (len(self._paths or ()) + 1)
-        return self._list().get(unique) if self._listings < _FREE_LISTINGS + earned else None
+        is_earned = self._files_listed < self._searches * _FILES_LISTED_PER_RENAME
+        return self._list().get(unique) if is_earned or self._listings < _FREE_LISTINGS else None
 
     def _list(self) -> dict[str, str]:
         self._listings += 1
@@ -192,6 +192,7 @@ class _Renames:
                 self._paths[unique] = f"{directory}/{name}"
                 if len(self._usual_letters) < 32:
                     self._usual_letters.add(letters)
+        self._files_listed += len(self._paths)
         return self._paths
 
 

@@ -40,7 +40,7 @@ _LISTED_WORD = (
 )
 _CONTROL = rb"[\x01-\x08\x10-\x19\x1c-\x1f]"
 _BOOKKEEPING = (
-    r"(?i)(readme|licen[cs]e|copying|dovecot|courier|cyrus\.|\.|folders\.db).*"
+    r"(?i)(readme|(.*-)?licen[cs]e|copying|dovecot|courier|cyrus\.|\.|folders\.db).*"
     r"|index|labels(\.json)?|cmds|makefile|subscriptions|maildir(size|folder)"
     r"|context|table_of_contents|desktop\.ini"
     r"|.*\.(msf|dat|lock|sieve|svbin|plist|emlxpart|cmeta|ibex\.index.*|metadata\.json)"

@@ -2,8 +2,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.mail import invariants
-from tests.mailboxes.invariants import check_splitting
 from tests.mail.reading import identity
+from tests.mailboxes.invariants import check_splitting
 
 PIECES = [
     *(

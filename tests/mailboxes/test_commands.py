@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.mailboxes.builders import write
+from tests.mailboxes.builders import ONE, SEPARATOR, TWO, mboxrd, write
 from tests.support import mail, run
 
 C_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
@@ -23,3 +23,10 @@ def test_nothing_printed_carries_an_escape(tmp_path, env):
         done = run(*command, "--db", tmp_path / "model.db", env=env)
         assert done.stdout
         assert (done.stdout + done.stderr).decode().replace("\n", "").isprintable()
+
+
+def test_a_from_line_does_not_split_a_piped_message_for_classify_or_explain(model):
+    piped = SEPARATOR + ONE + b"\n" + SEPARATOR + TWO
+    assert len(run("classify", stdin=piped).stdout.splitlines()) == 1
+    assert run("explain", stdin=piped).returncode == 0
+    assert len(run("classify", stdin=mboxrd(ONE, TWO)).stdout.splitlines()) == 2
