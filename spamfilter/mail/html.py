@@ -1,22 +1,17 @@
 """Read an HTML part as its reader sees it: the visible text, the hidden text and the links."""
 
-import re
-
 from selectolax.lexbor import LexborNode
 
 from spamfilter.mail import links, markup, visibility
 from spamfilter.mail.cascade import Budget
-from spamfilter.mail.links import Link
+from spamfilter.mail.links import MAX_LINKS, Link
 from spamfilter.mail.markup import Document
-from spamfilter.mail.visibility import HiddenText
 
-# Inbox lists show this much hidden text from the top of a mail, and newsletters rely on that.
-PREVIEW_CHARACTERS = 300
 MAX_IMAGES = 10
 _MAX_LINK_TEXT = 200
 _MAX_ELEMENTS_TRIED = 500
-# Newsletters pad their preview line with these, to keep other text out of the inbox list.
-_BLANKS = r"[\s\xad\u034f\u115f\u1160\u180e\u200b-\u200f\u2060-\u2064\u2800\u3164\ufeff\uffa0]+"
+_URL_ATTRIBUTES = {"a": "href", "area": "href", "form": "action", "img": "src"}
+_NON_TEXT = frozenset(("style", "script", "title", "template", "details", "select"))
 
 
 class HtmlReader:
@@ -30,6 +25,7 @@ class HtmlReader:
         self.images: list[Link] = []
         self._parser = markup.Parser()
         self._budget = Budget()
+        self._links_tried = 0
 
     def read(self, source: str) -> tuple[str, str]:
         """Return the visible text and the hidden text."""
@@ -38,62 +34,49 @@ class HtmlReader:
         body = document.tree.body
         if body is None:
             return "", ""
-        hidden = visibility.hidden_text(document, sheets, self._budget)
-        for key in _preview_line(body, hidden):
-            line = hidden.pop(key).node
-            line.replace_with(re.sub(_BLANKS, " ", line.text()))
-        texts = [text.node.text_content or "" for text in hidden.values()]
-        for text in hidden.values():
-            text.node.replace_with(" " if text.leaves_gap else "")
+        hidden = visibility.remove_hidden_text(document, sheets, self._budget)
+        self._read_links(document)
         if "rtl" in source or "RTL" in source:
             _mark_reversed_text(document)
-        self._read_links(document, has_hidden_text=bool(hidden))
-        # Dots and blanks are hidden to space a layout, which is no sign of anything.
-        words = [text for text in texts if re.search(r"[^\W_]", re.sub(_BLANKS, "", text))]
-        return body.text(), " ".join(words)
+        return body.text(), hidden
 
-    def _read_links(self, document: Document, has_hidden_text: bool) -> None:
+    def _read_links(self, document: Document) -> None:
         seen = set()
-        for element in document.select("a[href],area[href],form[action]")[:_MAX_ELEMENTS_TRIED]:
-            if len(self.links) >= links.MAX_LINKS:
-                break
-            attributes = element.attrs
-            is_form = "href" not in attributes
-            url = attributes.sget("action" if is_form else "href")
-            text = "" if is_form else element.text().strip()[:_MAX_LINK_TEXT]
-            if not text and has_hidden_text and _is_emptied(document, element):
+        for node, name, attributes in [e for e in document.elements if e[1] in _URL_ATTRIBUTES]:
+            found, limit = (self.images, MAX_IMAGES) if name == "img" else (self.links, MAX_LINKS)
+            url = attributes.get(_URL_ATTRIBUTES[name])
+            if not url or len(found) >= limit or self._links_tried >= _MAX_ELEMENTS_TRIED:
                 continue
-            if (url, text) not in seen:
-                seen.add((url, text))
-                if link := links.parse(url, text):
-                    self.links.append(link)
-        urls = dict.fromkeys(image.attrs.sget("src") for image in document.select("img[src]"))
-        room = MAX_IMAGES - len(self.images)
-        self.images += [link for url in [*urls][:room] if (link := links.parse(url))]
+            self._links_tried += 1
+            text = node.text().strip()[:_MAX_LINK_TEXT] if name == "a" else ""
+            # A link with neither visible text nor a picture cannot be clicked.
+            if (url, text) in seen or (name == "a" and not text and not _has_picture(node)):
+                continue
+            seen.add((url, text))
+            if link := links.parse(url, text):
+                found.append(link)
 
 
-def _is_emptied(document: Document, element: LexborNode) -> bool:
-    """Return whether a link without text has no picture to click on either."""
-    return document.name(element) == "a" and not element.css_matches("[src]")
+def _has_picture(link: LexborNode) -> bool:
+    return any(node.attrs.get("src") for node in link.traverse())
 
 
 def _remove_non_text(document: Document) -> list[tuple[str, str]]:
     """Remove code and what the reader would have to unfold, and return the style sheets."""
     sheets = []
     unwanted = []
-    for element in document.select("style,script,title,template,details,select"):
-        name = document.name(element)
+    for node, name, attributes in [e for e in document.elements if e[1] in _NON_TEXT]:
         if name == "style":
-            sheets.append((element.text(), element.attrs.sget("media")))
+            sheets.append((node.text(), attributes.get("media") or ""))
         if name == "select":
-            unwanted += [*element.iter()][1:]
+            unwanted += [*node.iter()][1:]
         elif name != "details":
-            unwanted.append(element)
-        elif "open" not in element.attrs:
-            children = element.iter(include_text=True)
-            unwanted += [child for child in children if document.name(child) != "summary"]
+            unwanted += node.iter(include_text=True)  # The element stays, for selectors to see.
+        elif "open" not in attributes:
+            children = node.iter(include_text=True)
+            unwanted += [child for child in children if not (child.tag or "").endswith("summary")]
     for node in unwanted:
-        node.decompose(recursive=False)
+        node.decompose()
     return sheets
 
 
@@ -106,19 +89,3 @@ def _mark_reversed_text(document: Document) -> None:
         for child in [*element.iter(include_text=True)]:
             child.decompose(recursive=False)
         element.insert_child(f"\u202e{text}\u202c")
-
-
-def _preview_line(body: LexborNode, hidden: dict[int, HiddenText]) -> list[int]:
-    """Return the ids of the hidden nodes that make a short line before all visible text."""
-    found = []
-    length = 0
-    for node in body.traverse(include_text=True) if hidden else ():
-        text = node.text_content
-        if text and not text.isspace() and (text := re.sub(_BLANKS, "", text)):
-            if node.mem_id not in hidden:
-                break
-            length += len(text)
-            if length > PREVIEW_CHARACTERS:
-                return []
-            found.append(node.mem_id)
-    return found

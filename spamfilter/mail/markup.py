@@ -6,7 +6,7 @@ apply. It keeps its attributes, so what was hidden stays hidden.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -35,7 +35,7 @@ _ATTRIBUTE = (
 )
 # A tag that is too long or too odd for its attributes to be counted is taken for crowded as well.
 _CROWDED_TAG = (
-    r"""<(?=[A-Za-z])(?![^<>=]{0,200}+(?:=(?:"[^"]*+"|'[^']*+'|(?![\s"'])|\s++"[^"<>]*+")"""
+    r"""<(?=[A-Za-z])(?![^<>=]{0,200}+(?:=(?:"[^"]*+"|'[^']*+'|(?![\s"'])|\s++(?:"[^"<>]*+"|(?!["'])))"""
     rf"[^<>=]{{0,200}}+){{0,{MAX_ATTRIBUTES}}}+>)"
 )
 _FORMATTING_TAG = (
@@ -67,12 +67,25 @@ _NEEDED_ATTRIBUTES = frozenset(
 )
 
 
+Attributes = dict[str, str | None]
+Element = tuple[LexborNode, str, Attributes]  # With its tag name and its attributes.
+
+
 class Document:
     """A parsed HTML part, whose elements go by the names that they were written with."""
 
     def __init__(self, source: str, is_rewritten: bool = False) -> None:
         self.tree = LexborHTMLParser(source)
         self._is_rewritten = is_rewritten
+        # One pass in Python is quicker than the dozens of searches that it saves.
+        self.elements: list[Element] = [
+            (node, node.tag or "", node.attributes) for node in self.tree.css("*")
+        ]
+        if is_rewritten:
+            self.elements = [
+                (node, name.removeprefix(_PREFIX), attributes)
+                for node, name, attributes in self.elements
+            ]
 
     def select(self, selector: str) -> list[LexborNode]:
         """Return the elements that match a CSS selector."""
@@ -83,11 +96,6 @@ class Document:
                 selector,
             )
         return self.tree.css(selector)
-
-    def name(self, element: LexborNode) -> str:
-        """Return an element's tag name."""
-        name = element.tag or ""
-        return name.removeprefix(_PREFIX) if self._is_rewritten else name
 
 
 class Parser:
@@ -118,8 +126,14 @@ class Parser:
         allowed = _MAX_COPIED_BYTES // (self._tags + 1)
         if _BYTES_PER_ELEMENT * self._tags + self._length < allowed:
             return False
-        tags = re.findall(_FORMATTING_TAG, source)
-        return _BYTES_PER_ELEMENT * len(tags) + sum(map(len, tags)) > allowed
+        # At most one link is copied, and three of any other tag that is repeated exactly.
+        tags = Counter(re.findall(_FORMATTING_TAG, source))
+        link = max((len(tag) for tag in tags if tag[1] in "aA"), default=0)
+        return allowed < link + sum(
+            min(count, 3) * (_BYTES_PER_ELEMENT + len(tag))
+            for tag, count in tags.items()
+            if tag[1] not in "aA"
+        )
 
     def _rewrite(self, source: str) -> str:
         pattern = re.compile(_MARKUP)

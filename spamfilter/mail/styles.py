@@ -3,7 +3,6 @@
 import re
 from functools import lru_cache
 from math import prod
-from typing import NamedTuple
 
 import tinycss2
 
@@ -42,38 +41,44 @@ class Style:
         ink, paper = _ink(settings), _paper(settings)
         self.ink = ink if isinstance(ink, Colour) else None
         self.paper = paper if isinstance(paper, Colour) and paper.alpha else None
+        self.may_clip = bool(settings.get("overflow"))
         # Whether it could help to hide text other than by one opaque colour on another.
         self.is_suspect = (
-            any(value is not None and value < 1 for value in map(settings.get, _CAN_HIDE))
+            any(settings[name] not in (None, 1) for name in _CAN_HIDE.intersection(settings))
             or _may_be_tiny(settings.get("font-size"))
             or paper == CURRENT_COLOUR
             or any(colour.alpha < 1 for colour in (self.ink, self.paper) if colour)
         )
 
 
-class Look(NamedTuple):
+class Look:
     """What an element hands down to its text and its children."""
 
-    scale: float = 1
-    opacity: float = 1
-    visibility: float = 1
-    line_height: float = 1  # 0 if the lines lie on top of one another.
-    font_size: float = FONT_PIXELS
-    ink: Colour = BLACK
-    paper: Colour | None = WHITE  # None stands for a picture, on which any colour may show.
+    def __init__(
+        self,
+        scale: float = 1,
+        opacity: float = 1,
+        visibility: float = 1,
+        line_height: float = 1,  # 0 if the lines lie on top of one another.
+        font_size: float = FONT_PIXELS,
+        ink: Colour = BLACK,
+        paper: Colour | None = WHITE,  # None stands for a picture, on which any colour may show.
+    ) -> None:
+        self.scale = scale
+        self.opacity = opacity
+        self.visibility = visibility
+        self.line_height = line_height
+        self.font_size = font_size
+        self.ink = ink
+        self.paper = paper
+        contrast = 1 if paper is None else ink.over(paper).distance(paper)
+        self.is_tiny = not font_size * scale >= _SMALLEST_LEGIBLE_PIXELS
+        self.is_hidden = self.is_tiny or visibility * opacity * contrast < _SMALLEST_CONTRAST
 
-    @property
-    def is_tiny(self) -> bool:
-        """Whether the text is too small to read, or is not on the page at all."""
-        return not self.font_size * self.scale >= _SMALLEST_LEGIBLE_PIXELS
 
-    @property
-    def is_blank(self) -> bool:
-        """Whether the text leaves no mark where it stands."""
-        strength = self.visibility * self.opacity
-        if self.paper is not None:  # Transparent text may show a picture through its letters.
-            strength *= self.ink.over(self.paper).distance(self.paper)
-        return strength < _SMALLEST_CONTRAST
+# Equal looks are one object, so that `apply` can cache them by identity.
+_shared_look = lru_cache(maxsize=4096)(Look)
+PLAIN = Look()
 
 
 def are_alike(ink: Colour, paper: Colour) -> bool:
@@ -113,20 +118,30 @@ def _declarations(text: str) -> list[tuple[Settings, bool]]:
     return found
 
 
+def merge(styles: tuple[Style, ...]) -> Style:
+    """Return one style with the effect of several, which go from the weakest to the strongest."""
+    if len(styles) == 1:
+        return styles[0]
+    normal: Settings = {}
+    important: Settings = {}
+    for style in styles:
+        normal |= style.normal
+        important |= style.important
+    return Style(normal, important)
+
+
 @lru_cache(maxsize=8192)
-def apply(parent: Look, styles: tuple[Style, ...], is_cell: bool) -> Look:
+def apply(parent: Look, styles: tuple[Style, ...]) -> Look:
     """Return an element's look, given its parent's and its own styles from weakest to strongest."""
-    settings: Settings = {}
-    for style in styles:
-        settings |= style.normal
-    for style in styles:
-        settings |= style.important
-    settings = {name: value for name, value in settings.items() if value is not None}
+    style = merge(styles)
+    settings = {
+        name: value for name, value in (style.normal | style.important).items() if value is not None
+    }
 
     scales: tuple[str, ...] = _SCALES
     if settings.get("position"):
         scales += _POSITIONED_SCALES
-    if settings.get("overflow") and not is_cell:  # A table's cell grows to fit its text.
+    if settings.get("overflow"):
         scales += _CLIPPED_SCALES
     pixels, multiple = settings.get("font-size", (0, 1))
     ink, paper = _ink(settings), _paper(settings)
@@ -140,7 +155,7 @@ def apply(parent: Look, styles: tuple[Style, ...], is_cell: bool) -> Look:
         paper = paper.over(parent.paper or WHITE)
     else:
         paper = parent.paper
-    return Look(
+    return _shared_look(
         parent.scale * prod([settings[name] for name in scales if name in settings]),
         parent.opacity * settings.get("opacity", 1),
         settings.get("visibility", parent.visibility),

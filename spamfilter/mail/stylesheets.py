@@ -43,6 +43,7 @@ class Rule(NamedTuple):
     screens: frozenset[int]  # The indexes in `SCREENS` for which the rule holds.
     specificity: tuple[int, int, int]
     key: str  # A `#id`, `.class` or tag name that every match has, or `*`.
+    names: tuple[str, ...]  # The `.class` and `#id` names without which nothing matches.
     is_simple: bool  # Whether every element with that key is a match.
 
 
@@ -105,8 +106,8 @@ def _plainly_written(sheet: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _describe(selector: str) -> tuple[tuple[int, int, int], str, bool]:
-    """Return a selector's specificity, its key, and whether the key is all of it."""
+def _describe(selector: str) -> tuple[tuple[int, int, int], str, tuple[str, ...], bool]:
+    """Return the fields of a `Rule` that follow from its selector."""
     selector = selector.lower()
     counted = re.sub(r":where\([^)]*+\)?|:(?:not|is|has)(?=\()|(?<=\[)[^]]*+", "", selector)
     specificity = (
@@ -114,10 +115,10 @@ def _describe(selector: str) -> tuple[tuple[int, int, int], str, bool]:
         sum(map(counted.count, ".[:")),
         len(re.findall(r"(?<![^\s>+~(])[a-z]", counted)),
     )
-    last = re.split(r"[\s>+~]", _BRACKETED.sub(":", selector))[-1].partition(":")[0]
-    names = _NAME.findall(last) if "\\" not in selector else []
-    key = names[-1] if names else "*"
-    return specificity, key, key == selector
+    outline = _BRACKETED.sub(":", selector) if "\\" not in selector else ""
+    last = _NAME.findall(re.split(r"[\s>+~]", outline)[-1].partition(":")[0])
+    key = last[-1] if last else "*"
+    return specificity, key, tuple(re.findall(r"[.#][\w-]+", outline)), key == selector
 
 
 @lru_cache(maxsize=1024)

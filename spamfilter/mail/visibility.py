@@ -1,146 +1,138 @@
 """Find the text of an HTML document that its reader cannot see."""
 
+import re
+from itertools import chain
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from spamfilter.mail import styles, stylesheets
-from spamfilter.mail.cascade import NEVER_SHOWN, SMALLER, Budget, Cascade
+from spamfilter.mail.cascade import Budget, Cascade
 from spamfilter.mail.markup import Document
 from spamfilter.mail.styles import Look, Style
 from spamfilter.mail.stylesheets import Rule
 
+# Inbox lists show this much hidden text from the top of a mail, and newsletters rely on that.
+PREVIEW_CHARACTERS = 300
+# Newsletters pad their preview line with these, to keep other text out of the inbox list.
+_BLANKS = r"[\s\xad\u034f\u115f\u1160\u180e\u200b-\u200f\u2060-\u2064\u2800\u3164\ufeff\uffa0]+"
 _LINE_CHARACTERS = 200  # Text with no line height can be read while it fits on one line.
-# With more rules or pairs of colours than these, it is quicker to look at every element.
-_MAX_SCREENED_RULES = 500
-_MAX_SCREENED_PAIRS = 2500
-_SUSPECT_TAGS = ",".join([*NEVER_SHOWN, *SMALLER, "dialog"])
-_CELLS = ("td", "th", "tr", "table")
+_MAX_COLOUR_PAIRS = 2500  # With more than these, it is quicker to look at all of the text.
 
 
-class HiddenText(NamedTuple):
-    """A text node that cannot be seen."""
-
+class _Text(NamedTuple):
     node: LexborNode
-    leaves_gap: bool  # Whether it takes up room, and so parts the words on either side.
+    look: Look
 
 
-def hidden_text(
-    document: Document, sheets: list[tuple[str, str]], budget: Budget
-) -> dict[int, HiddenText]:
-    """Return the text that no screen shows, by node id, given each sheet and its `media`."""
+def remove_hidden_text(document: Document, sheets: list[tuple[str, str]], budget: Budget) -> str:
+    """Take the text that no screen shows out of a document, and return it.
+
+    Each of `sheets` is the text of a style sheet and its `media` attribute.
+    """
     rules: list[Rule] = []
     for sheet, media in sheets:
         may_tokenize = len(sheet) <= budget.parsing // 2
         budget.parsing -= len(sheet) // 2 if may_tokenize else 0
         rules += stylesheets.parse(sheet, media, may_tokenize)
-    tried: list[list[Rule]] = []
-    hidden: dict[int, HiddenText] = {}
-    for screen in range(len(stylesheets.SCREENS)):
+    tried = [[rule for rule in rules if 0 in rule.screens]]
+    hidden = _Page(Cascade(document, tried[0], budget)).hidden_text()
+    if not hidden:
+        return ""
+    for key in _preview_line(document, hidden):
+        line = hidden.pop(key).node
+        line.replace_with(re.sub(_BLANKS, " ", line.text()))
+    for screen in range(1, len(stylesheets.SCREENS)):
         holding = [rule for rule in rules if screen in rule.screens]
-        if holding not in tried:
-            page = _Page(document, Cascade(document, holding, budget))
-            hidden = page.still_hidden(hidden) if tried else page.find_hidden()
+        if holding not in tried and any(_has_words(text.node) for text in hidden.values()):
             tried.append(holding)
-        if not hidden:
-            break
-    return hidden
+            also_hidden = _Page(Cascade(document, holding, budget)).hidden_text()
+            hidden = {key: text for key, text in hidden.items() if key in also_hidden}
+    words = " ".join([node.text() for node, _ in hidden.values() if _has_words(node)])
+    for node, look in hidden.values():
+        node.replace_with("" if look.is_tiny else " ")  # White letters still part two words.
+    return words
+
+
+def _has_words(node: LexborNode) -> bool:
+    """Dots and blanks are hidden to space a layout, which is no sign of anything."""
+    return any(map(str.isalnum, re.sub(_BLANKS, "", node.text())))
+
+
+def _preview_line(document: Document, hidden: dict[int, _Text]) -> list[int]:
+    """Return the ids of the hidden nodes that make a short line before all visible text."""
+    found = []
+    length = 0
+    body = document.tree.body
+    for node in body.traverse(include_text=True) if body else ():
+        text = node.text_content
+        if text and not text.isspace() and (text := re.sub(_BLANKS, "", text)):
+            if node.mem_id not in hidden:
+                break
+            length += len(text)
+            if length > PREVIEW_CHARACTERS:
+                return []
+            found.append(node.mem_id)
+    return found
 
 
 class _Page:
     """A document as one screen shows it."""
 
-    def __init__(self, document: Document, cascade: Cascade) -> None:
-        self._document = document
-        self._cascade = cascade
+    def __init__(self, cascade: Cascade) -> None:
+        self._styles = cascade.styles
+        self._nodes = cascade.nodes
         self._looks: dict[int, Look] = {}
 
-    def find_hidden(self) -> dict[int, HiddenText]:
+    def hidden_text(self) -> dict[int, _Text]:
         """Return the hidden text nodes by their ids."""
+        suspect = _suspect_styles(set(chain.from_iterable(self._styles.values())))
         hidden, piled = {}, {}
         seen = set()
-        for suspect in self._suspects():
-            if suspect.mem_id in seen:
+        for key, own in self._styles.items() if suspect else ():
+            if suspect.isdisjoint(own) or key in seen:
                 continue
-            for node in suspect.traverse(include_text=True):
-                text = node.text_content
-                if text is None:
-                    seen.add(node.mem_id)
+            nodes = [self._nodes[key]]
+            for node in nodes:
+                if (text := node.text_content) is None:
+                    if (inner := node.mem_id) not in seen:
+                        seen.add(inner)
+                        nodes += node.iter(include_text=True)
                 elif not text.isspace():
                     look = self._look(node.parent)
-                    if look.is_tiny or look.is_blank:
-                        hidden[node.mem_id] = HiddenText(node, not look.is_tiny)
+                    if look.is_hidden:
+                        hidden[node.mem_id] = _Text(node, look)
                     elif not look.line_height:
-                        piled[node.mem_id] = HiddenText(node, True)
+                        piled[node.mem_id] = _Text(node, look)
         if sum(len(text.node.text().strip()) for text in piled.values()) > _LINE_CHARACTERS:
             hidden |= piled
         return hidden
 
-    def still_hidden(self, hidden: dict[int, HiddenText]) -> dict[int, HiddenText]:
-        """Return those of another screen's hidden text nodes that this screen hides too."""
-        looks = {key: self._look(text.node.parent) for key, text in hidden.items()}
-        return {
-            key: hidden[key]
-            for key, look in looks.items()
-            if look.is_tiny or look.is_blank or not look.line_height
-        }
-
-    def _suspects(self) -> list[LexborNode]:
-        """Return elements such that all hidden text is inside one of them. Most mail has few."""
-        document, cascade = self._document, self._cascade
-        everything = document.tree.css(":root")
-        if len(cascade.rules) > _MAX_SCREENED_RULES:
-            return everything
-        styled = [
-            (element, cascade.parse(element.attrs.sget("style")))
-            for element in document.select("[style]")
-        ]
-        styled += [
-            (element, cascade.attribute_style(element.attributes, document.name(element)))
-            for element in document.select("[color],[bgcolor],[text],[hidden],[popover]")
-        ]
-        ruled = [(rule.selector, cascade.parse(rule.block)) for rule in cascade.rules]
-        used = {style for _, style in styled} | {style for _, style in ruled}
-        suspect = _suspect_styles(used, cascade.link_style)
-        if suspect is None:
-            return everything
-        found = [element for element, style in styled if style in suspect]
-        for selector in [selector for selector, style in ruled if style in suspect]:
-            matches = cascade.select(selector)
-            if matches is None:
-                return everything
-            found += matches.values()
-        return found + document.select(_SUSPECT_TAGS)
-
     def _look(self, element: LexborNode | None) -> Look:
+        looks = self._looks
         unknown = []
-        look = None
-        while element is not None and (look := self._looks.get(element.mem_id)) is None:
-            unknown.append(element)
+        look = styles.PLAIN
+        while element is not None:
+            if (key := element.mem_id) in looks:
+                look = looks[key]
+                break
+            unknown.append(key)
             element = element.parent
-        look = look or Look()
-        for element in reversed(unknown):
-            name = self._document.name(element)
-            if element.is_element_node and (own := self._cascade.styles(element, name)):
-                look = styles.apply(look, own, name in _CELLS)
-            self._looks[element.mem_id] = look
+        for key in reversed(unknown):
+            if key in self._styles:
+                look = styles.apply(look, self._styles[key])
+            looks[key] = look
         return look
 
 
-def _suspect_styles(used: set[Style], link: Style) -> set[Style] | None:
-    """Return the styles that could hide text, or None if text with no style could be hidden."""
+def _suspect_styles(used: set[Style]) -> set[Style]:
+    """Return styles such that all hidden text lies within an element that has one of them."""
     papers = {styles.WHITE, *(style.paper for style in used if style.paper)}
     inks = {style.ink for style in used if style.ink}
-    link_ink = link.ink or styles.BLACK
-    if len(papers) * len(inks) > _MAX_SCREENED_PAIRS or styles.are_alike(link_ink, styles.WHITE):
-        return None
+    if len(papers) * len(inks) > _MAX_COLOUR_PAIRS:
+        return used
     faint = {ink for ink in inks for paper in papers if styles.are_alike(ink, paper)}
-    dark = {
-        paper
-        for ink in (styles.BLACK, link_ink)
-        for paper in papers
-        if styles.are_alike(ink, paper)
-    }
+    dark = {paper for paper in papers if styles.are_alike(styles.BLACK, paper)}
     return {
         style for style in used if style.is_suspect or style.ink in faint or style.paper in dark
     }

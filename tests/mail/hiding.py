@@ -79,6 +79,7 @@ ELEMENTS = [
     '<p style="font-size:50%"><b style="font-size:50%">TEXT</b></p>',
     "<small>" * 9 + "TEXT" + "</small>" * 9,
     '<style>.a{display:none!important}</style><p class=a style="display:block">TEXT</p>',
+    "<b></b><style>style+p{display:none}</style><p>TEXT</p>",
     "<style media=screen>.a{display:none}</style><p class=a>TEXT</p>",
 ]
 TARGET = '<div class=o><h6></h6><p class="a b" id=i title=x>TEXT</p></div>'
@@ -129,6 +130,7 @@ HONEST = [
     '<div style="background-color:#000"><a href="#">TEXT</a></div>',
     '<table background="sky.jpg"><td style="color:#fff">TEXT</table>',
     '<style>.foot td{background:#111}</style><table class=foot><td style="color:#fff">TEXT',
+    '<style style="display:none">p{margin:0}</style><p>TEXT</p>',
     "<style media=print>p{display:none}</style><p>TEXT</p>",
     "<!--[if mso]><table><td><![endif]--><![if !mso]><p>TEXT</p><![endif]>",
     *("<noscript>TEXT</noscript>", "<details open>TEXT</details>", "<dialog open>TEXT</dialog>"),
