@@ -22,13 +22,20 @@ FIELDS = (
 MAX_PAIRS = 100
 MAX_FIELDS = 60
 MAX_HOPS = 10
-MAX_RECIPIENTS = 5
 MAX_PARTS = 20
 _ENDING_WORDS = 50
 _ENDING_BYTES = 400
+_RECIPIENTS_LENGTH = 200
+# In a script without spaces each character starts a token, so fewer give as many tokens.
+MAX_UNSPACED = 300
 
 _ADDRESS_FIELDS = ("from", "reply-to", "return-path", "sender")
 _HAS_OWN_TOKENS = {*_ADDRESS_FIELDS, "to", "cc", "received", "subject", "message-id"}
+# The names of fields that hold a date, or an identifier or seal that no other mail has.
+_PASSING_VALUE = (
+    "date|time|expir|received|(?:hash|guid|unique|(?<!list)-id)$"
+    "|^(?:arc-|archived-at|thread-|x-gm-|x-google-|x-microsoft|x-ms-(?:exchange|office|traffic))"
+)
 _GTUBE_TOKEN = "gtube"
 _SIGNING_DOMAIN = re.compile(r"(?:^|;)\s*+d\s*+=\s*+([\w.-]++)")
 # What the first bytes of a file show it to be, whatever its type and name say.
@@ -57,7 +64,7 @@ _TO_PATTERN = bytes.maketrans(
 def tokenize(message: Message, opening: str) -> list[list[str]]:
     """Return the tokens of each of `FIELDS`, given the part of the text that is analysed."""
     subject = words.prose(message.subject[:200])
-    body = words.prose(opening)
+    body = words.prose(opening[:MAX_UNSPACED] if _is_unspaced(opening) else opening)
     hops = [_without_date(hop)[:300] for hop in message.received[-MAX_HOPS:]]
     return [
         subject + words.pairs(["^", *subject]),
@@ -78,8 +85,15 @@ def has_gtube(tokens: Sequence[Collection[str]]) -> bool:
     return _GTUBE_TOKEN in tokens[FIELDS.index("structure")]
 
 
+def _is_unspaced(text: str) -> bool:
+    """Return whether a text is mostly Chinese, Japanese or Thai: wide letters and few spaces."""
+    return not text.isascii() and len(text.encode()) > 2 * len(text) > 12 * text.count(" ")
+
+
 def _ending(text: str) -> str:
     ending = " ".join(text.rstrip()[-1000:].rsplit(None, _ENDING_WORDS)[-_ENDING_WORDS:])
+    if _is_unspaced(ending):
+        return ending[-2 * _ENDING_WORDS :]
     return ending.encode(errors="ignore")[-_ENDING_BYTES:].decode(errors="ignore")
 
 
@@ -90,15 +104,21 @@ def _without_date(hop: str) -> str:
 def _addresses(message: Message) -> list[str]:
     field = message.first.get
     senders = {key: addresses.first_mailbox(field(key, "")) for key in _ADDRESS_FIELDS}
-    recipients = addresses.mailboxes(field("to", ""), MAX_RECIPIENTS)
-    recipients += addresses.mailboxes(field("cc", ""), MAX_RECIPIENTS)
     name, disguises = letters.as_seen(" ".join([one.name[:100] for one in senders.values()]))
     return [
         *words.names(" ".join([name, *[one.address[-100:] for one in senders.values()]])),
-        *words.hosts(" ".join([f"{one.name[:60]} {one.address[-100:]}" for one in recipients])),
+        *words.hosts(f"{_recipients(field('to', ''))} {_recipients(field('cc', ''))}"),
         *[f"name={disguise}" for disguise in disguises],
         *_agreement(message, senders),
     ]
+
+
+def _recipients(value: str) -> str:
+    """Return the start of a list of recipients, with the first address however long its name."""
+    if len(value) <= _RECIPIENTS_LENGTH:
+        return decode_words(value)
+    address = addresses.first_mailbox(value).address[-100:]
+    return f"{address} {decode_words(value[:1000])[:_RECIPIENTS_LENGTH]}"
 
 
 def _agreement(message: Message, senders: dict[str, addresses.Mailbox]) -> list[str]:
@@ -135,16 +155,16 @@ def _links(message: Message) -> list[str]:
 def _other_fields(message: Message) -> list[str]:
     tokens = [
         f"{name[:40]}:{value[:60].partition(chr(10))[0]}"
-        for name, value in compress(message.fields, map(_is_other, message.keys))
+        for name, value in compress(message.fields, map(_has_lasting_value, message.keys))
     ][-MAX_FIELDS:]
     tokens += [f"{one.method}={one.outcome}" for one in message.raw.authentication_results()]
     return words.verbatim(tokens)
 
 
 @lru_cache(maxsize=4096)
-def _is_other(name: str) -> bool:
-    dated = any(word in name for word in ("date", "time", "expir", "received"))
-    return not dated and name not in _HAS_OWN_TOKENS
+def _has_lasting_value(key: str) -> bool:
+    """Return whether the value of a field is of use as a token, beyond its name."""
+    return key not in _HAS_OWN_TOKENS and not re.search(_PASSING_VALUE, key)
 
 
 def _structure(message: Message) -> list[str]:

@@ -1,6 +1,7 @@
 """Split text into words, so that every way of writing a word gives the same token."""
 
 import re
+import unicodedata
 from itertools import pairwise
 
 MAX_WORD_LENGTH = 40
@@ -12,6 +13,11 @@ _NOT_MARKS = bytes(range(256)).translate(None, _MARKS)
 _SPACED_MARKS = {mark: (b"%c" % mark, b" %c " % mark) for mark in _MARKS}
 # Thai and Lao, Myanmar, Khmer, kana, and Han.
 _UNSPACED = ((0xE00, 0xF00), (0x1000, 0x10A0), (0x1780, 0x1800), (0x3040, 0x3100), (0x3400, 0xA000))
+# ASCII and the common letters of Latin, Greek, Cyrillic, Hebrew and Arabic stand for themselves.
+_NEEDS_SPELLING = (
+    r"[^\0-\x7f\xe0-\xf6\xf8-\u0131\u0141-\u017e\u03ac-\u03ce\u0430-\u045f\u05d0-\u05ea"
+    r"\u0621-\u064a][^a-z\u0430-\u044f]*+"
+)
 
 
 def _table(blanked: bytes) -> bytes:
@@ -25,10 +31,12 @@ _KEEP_MARKS = _table(_CONTROLS)
 _KEEP_LINES = _table(_CONTROLS.replace(b"\n", b""))
 _KEEP_HOSTS = _table(_CONTROLS + b"'" + _MARKS.translate(None, b".-_"))
 _KEEP_LETTERS = _table(_CONTROLS + b"'" + _MARKS)
+_TO_FILLED = b"x" * 32 + b" " + b"x" * 223
+_TOO_LONG = b"x" * (MAX_WORD_LENGTH + 1)
 
 
 def prose(text: str) -> list[str]:
-    """Words and punctuation marks."""
+    """Return the words and punctuation marks of a text."""
     data = _fold(text).translate(_KEEP_MARKS)
     for mark in set(data.translate(None, _NOT_MARKS)):
         data = data.replace(*_SPACED_MARKS[mark])
@@ -36,17 +44,17 @@ def prose(text: str) -> list[str]:
 
 
 def names(text: str) -> list[str]:
-    """The runs of letters and digits, as in addresses and links."""
+    """Return the runs of letters and digits, as in addresses and links."""
     return _split(_fold(text).translate(_KEEP_LETTERS))
 
 
 def hosts(text: str) -> list[str]:
-    """Like `names`, but a host name stays whole."""
+    """Split as `names` does, but keep each host name whole."""
     return _split(_fold(text).translate(_KEEP_HOSTS))
 
 
 def verbatim(lines: list[str]) -> list[str]:
-    """One token for each line."""
+    """Return one token for each line."""
     joined = "\n".join(lines)
     if not joined.isascii():
         joined = re.sub(r"[\x80-\x9f\u2028\u2029]", " ", joined)  # The controls beyond ASCII.
@@ -54,11 +62,8 @@ def verbatim(lines: list[str]) -> list[str]:
 
 
 def pairs(words: list[str]) -> list[str]:
+    """Return each word joined to the next."""
     return list(map(" ".join, pairwise(words)))
-
-
-_TO_FILLED = b"x" * 32 + b" " + b"x" * 223
-_TOO_LONG = b"x" * (MAX_WORD_LENGTH + 1)
 
 
 def _split(data: bytes) -> list[str]:
@@ -69,11 +74,12 @@ def _split(data: bytes) -> list[str]:
 
 
 def _fold(text: str) -> bytes:
+    """Spell each character beyond ASCII in one way, with spaces round it if it stands alone."""
     if not text.isascii():
-        import unicodedata
-
-        text = unicodedata.normalize("NFKC", text)
-        text = re.sub(r"[^\0-\x7f][^A-Za-z]*+", lambda run: run[0].translate(_SPELLINGS), text)
+        # NFKC is slow on a whole text, and only half-width kana need it beyond single characters.
+        form = "NFKC" if "\uff9e" in text or "\uff9f" in text else "NFC"
+        text = unicodedata.normalize(form, text).casefold()
+        text = re.sub(_NEEDS_SPELLING, lambda run: run[0].translate(_SPELLINGS), text)
     return text.encode()
 
 
@@ -81,25 +87,25 @@ class _Spellings(dict[int, str]):
     """What stands for each character, worked out when it is first met."""
 
     def __missing__(self, code: int) -> str:
-        import unicodedata
-
         if len(self) > 50_000:
             self.clear()
-        char = chr(code)
-        category = unicodedata.category(char)
-        if char == "’":
-            spelling = "'"
-        elif category[0] in "PS":
-            spelling = char if char.isascii() else f" {char} "
-        elif category[0] not in "LMN":
-            spelling = "" if category == "Cf" else " "
-        elif any(start <= code < end for start, end in _UNSPACED):
-            # A script with no spaces falls into overlapping pairs: "abc" becomes "a ab bc c".
-            spelling = f"{char} {char}"
-        else:
-            spelling = char.casefold()
-        self[code] = spelling
+        plain = unicodedata.normalize("NFKC", chr(code)).casefold()
+        spelling = self[code] = "".join(map(_spelling, plain))
         return spelling
+
+
+def _spelling(char: str) -> str:
+    category = unicodedata.category(char)
+    if char == "’":
+        return "'"
+    if category[0] in "PS":
+        return char if char.isascii() else f" {char} "
+    if category[0] not in "LMN":
+        return "" if category == "Cf" else " "
+    if any(start <= ord(char) < end for start, end in _UNSPACED):
+        # A script with no spaces falls into overlapping pairs: "abc" becomes "a ab bc c".
+        return f"{char} {char}"
+    return char
 
 
 _SPELLINGS = _Spellings()

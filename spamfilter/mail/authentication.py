@@ -20,6 +20,7 @@ _FAILURES = ("fail", "hardfail", "softfail")
 # Below any of these lies what the sender or an earlier relay wrote.
 _EARLIER_FIELDS = frozenset(("received", "from", "to", "subject", "date", "message-id"))
 
+_SERVER = re.compile(r'[\s"]*+([\w.-]{0,253}\w)')
 _FROM_HOST = r"(?i)from\s++(\S++)(?:\s++\(([\w.-]++)\s++\[)?"
 _BY_HOST = r"(?is)(?:^|\s)by\s++([\w.-]*\w)(.*)"
 _WITHIN_SERVER = r"(?i)\swith\s++(?:(?:utf8)?lmtp|local|pop3|imap|spamassassin)"
@@ -72,7 +73,7 @@ def results(fields: Fields, keys: list[str]) -> list[Result]:
     if "authentication-results" not in keys:
         return []
     positions = (at for at, key in enumerate(keys) if key == "authentication-results")
-    reports = [(at, *_parse(fields[at][1])) for at in islice(positions, _MAX_FIELDS)]
+    reports = [(at, _server(fields[at][1])) for at in islice(positions, _MAX_FIELDS)]
     entry, sites = entry_hop(fields, keys)
     if entry is None:
         entry = max((at for at, key in enumerate(keys) if key == "received"), default=-1)
@@ -85,9 +86,10 @@ def results(fields: Fields, keys: list[str]) -> list[Result]:
         start, end = entry, next(earlier, len(keys))
 
     found: list[Result] = []
-    for at, server, reported in reports:
+    for at, server in reports:
         if at > entry and server not in sites:
             continue
+        reported = _parse(fields[at][1])
         if not start <= at < end:
             # It may be forged, but no sender forges a failure.
             reported = [result for result in reported if result.outcome in _FAILURES]
@@ -97,18 +99,24 @@ def results(fields: Fields, keys: list[str]) -> list[Result]:
     return found
 
 
-def _parse(value: str) -> tuple[str, list[Result]]:
-    """Return the site of the server that a field names, and the results in it."""
+def _server(value: str) -> str:
+    """Return the site of the server that a field names as its author."""
+    if value.startswith("("):
+        value = headers.without_comments(value[:_MAX_LENGTH])
+    name = _SERVER.match(value)
+    return site(name[1].lower()) if name else ""
+
+
+def _parse(value: str) -> list[Result]:
     value = headers.without_comments(value[:_MAX_LENGTH]).lower()
     if '"' in value:  # Quoted text may come from the sender, and must not pass for a result.
         value = re.sub(rf'"({headers.QUOTED_TEXT})"?', _as_one_word, value)
-    server = site(re.split(r"[\s;/]", value.lstrip(), maxsplit=1)[0])
     found = []
     # Microsoft's servers leave out their name, and start with a result.
     for method, outcome, properties in re.findall(_RESULT, f";{value}"):
         domain = re.search(_DOMAIN, properties)
         found.append(Result(method, outcome, domain[1] if domain else ""))
-    return server, found
+    return found
 
 
 def _as_one_word(quoted: re.Match[str]) -> str:

@@ -8,7 +8,8 @@ import binascii
 import re
 from collections.abc import Callable
 from datetime import date
-from functools import cache, lru_cache
+from functools import lru_cache
+from typing import NamedTuple
 
 from spamfilter.mail import charsets, transfer
 
@@ -19,7 +20,13 @@ _LONGEST_LINE = 1000
 _MAX_PARAMETERS_LENGTH = 8000
 
 # Repeated groups are written `(?>...)*+`: before Python 3.11.5, `(?:...)*+` could match too much.
-_NAME = r"[!-9;-~]{1,100}+"
+_NAME = rb"[!-9;-~]{1,100}+:(?!//)"
+# A few stray lines, as left by broken folding, do not end the header if a field follows them.
+# A MIME boundary does.
+_BLOCK = re.compile(rb"(?=%b)(?>(?:(?!--).++\n){0,3}?%b.*+\n?(?>[ \t].*+\n?)*+)*+" % (_NAME, _NAME))
+_FIELD = re.compile(r"\n([!-9;-~]{1,100}+):[ \t]*+(.*+(?>\n[ \t].*+)*+)")
+# Only with a capital, or prose such as "note : ..." would pass for a field.
+_SPACED_NAME = re.compile(rb"\n([A-Z][\w-]{0,99}+)([ \t]++):")
 _ENCODED_WORD = r"=\?([^?\s*]++)[^?\s]*+\?([bBqQ])\?([^?]*+)\?="
 QUOTED_TEXT = r'(?>[^"\\]++|\\.)*+'
 _QUOTE_OR_COMMENT = rf'(?s)("{QUOTED_TEXT}"?)|\((?>[^()\\]++|\\.|\([^()]*+\))*+\)'
@@ -35,48 +42,49 @@ _ZONE_HOURS = dict(EST=-5, EDT=-4, CST=-6, CDT=-5, MST=-7, MDT=-6, PST=-8, PDT=-
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
 
 
-def split(data: bytes, start: int, end: int, *, strict: bool = False) -> tuple[Fields, int]:
-    """Return the fields of the header at `start`, as Latin-1, and where the body starts.
+class Header(NamedTuple):
+    """The fields, as Latin-1, of the message or part `data[start:end]`."""
 
-    With `strict`, a name with a space before its colon is no field. A message's identity rests on
-    that reading, so it never changes.
-    """
-    block_pattern, field_pattern = _grammar(strict)
+    fields: Fields
+    data: bytes
+    start: int
+    body_start: int
+    end: int
+
+    def block(self) -> bytes:
+        """Return the bytes that the fields were read from."""
+        return self.data[self.start : min(self.body_start, self.start + MAX_HEADER_BYTES)]
+
+
+def split(data: bytes, start: int, end: int) -> Header:
+    """Split the header at `start` into fields. Identities rest on this, so it never changes."""
     limit = min(end, start + MAX_HEADER_BYTES)
-    block = block_pattern.match(data, start, limit)
+    block = _BLOCK.match(data, start, limit)
     header_end = block.end() if block else start
     if block and limit < end and header_end >= limit - _LONGEST_LINE:
         # Fields past the limit are not read, but must not pass for the text.
         header_end = data.find(b"\n\n", header_end - 1, end) + 1 or end
-    fields = field_pattern.findall("\n" + data[start : min(header_end, limit)].decode("latin-1"))
-    return fields, header_end + data.startswith(b"\n", header_end, end)
+    fields = _FIELD.findall("\n" + data[start : min(header_end, limit)].decode("latin-1"))
+    return Header(fields, data, start, header_end + data.startswith(b"\n", header_end, end), end)
 
 
-@cache
-def _grammar(strict: bool) -> tuple[re.Pattern[bytes], re.Pattern[str]]:
-    """Return the patterns for a whole header and for one field."""
-    name = rf"{_NAME}:(?!//)"
-    # Only with a capital, or prose such as "note : ..." would pass for a field.
-    spaced_name = "" if strict else rf"|(?=[A-Z]){_NAME}[ \t]++:"
-    # A few stray lines, as left by broken folding, do not end the header if a field follows them.
-    # A MIME boundary does.
-    strays = r"(?:(?!--).++\n){1,3}?"
-    field = rf"(?:{name}{spaced_name}|{strays}{name}).*+\n?(?>[ \t].*+\n?)*+"
-    colon = ":" if strict else r"[ \t]*+:"
-    return (
-        re.compile(rf"(?={name}{spaced_name})(?>{field})*+".encode()),
-        re.compile(rf"\n({_NAME}){colon}[ \t]*+(.*+(?>\n[ \t].*+)*+)"),
-    )
+def read(header: Header) -> Header:
+    """Return a header with its values as text, and with fields such as `Subject : x` as well."""
+    _, data, start, body_start, end = header
+    limit = min(end, start + MAX_HEADER_BYTES)
+    if _SPACED_NAME.search(b"\n" + data[start : min(body_start + 120, limit)]):
+        mended = _SPACED_NAME.sub(rb"\n\1:\2", b"\n" + data[start:limit])[1:]
+        again = split(mended, 0, len(mended))
+        header = Header(again.fields, data, start, max(body_start, start + again.body_start), end)
+    if is_plain(header.block()):
+        return header
+    label = parameters(first_value(header.fields, "content-type")).get("charset", "")
+    return header._replace(fields=[(name, _as_text(value, label)) for name, value in header.fields])
 
 
-def read(data: bytes, start: int, end: int) -> tuple[Fields, int]:
-    """Return the fields of the header at `start`, as text, and where the body starts."""
-    fields, body_start = split(data, start, end)
-    block = data[start : min(body_start, start + MAX_HEADER_BYTES)]
-    if not block.isascii() or b"\x1b" in block:
-        label = parameters(first_value(fields, "content-type")).get("charset", "")
-        fields = [(name, _as_text(value, label)) for name, value in fields]
-    return fields, body_start
+def is_plain(block: bytes) -> bool:
+    """Return whether bytes are ASCII, with none of the escapes of Japanese charsets."""
+    return block.isascii() and b"\x1b" not in block
 
 
 def _as_text(value: str, body_label: str) -> str:

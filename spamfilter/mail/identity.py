@@ -28,8 +28,8 @@ _CHARSET = r'(?ai)\bcharset(?:\*0)?\*?\s*+=\s*+(?:"([^"]*+)|([^\s;]*+))'
 MAX_SUBJECT = 4000
 
 
-def normalise(data: bytes) -> tuple[bytes, int, int]:
-    """Undo what storing does to a mail. Return its bytes, and where in them it starts and ends."""
+def normalise(data: bytes) -> headers.Header:
+    """Undo what storing does to a mail, and find its header."""
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n")
     if b">From " in data:
@@ -37,7 +37,7 @@ def normalise(data: bytes) -> tuple[bytes, int, int]:
         data = data.replace(b"\n>>From ", b"\n>From ")
         data = data.replace(b"\n>From ", b"\nFrom ")
     start, tail = header_start(data, 0, len(data)), data[-200:]
-    return data, start, max(start, len(data) - len(tail) + len(tail.rstrip()))
+    return headers.split(data, start, max(start, len(data) - len(tail) + len(tail.rstrip())))
 
 
 def header_start(data: bytes, start: int, end: int) -> int:
@@ -52,15 +52,13 @@ def header_start(data: bytes, start: int, end: int) -> int:
     return start
 
 
-def digest(data: bytes, start: int, end: int) -> bytes:
+def digest(header: headers.Header) -> bytes:
     """Return the identity of a message, given what `normalise` returned for it."""
     from hashlib import sha256  # Delivery needs no identity, so it is spared this import.
 
-    fields, body_start = headers.split(data, start, end, strict=True)
-    kept = [field for field in fields if not is_added(field[0])]
-    block = data[start : min(body_start, start + headers.MAX_HEADER_BYTES)]
-    if not block.isascii() or b"\x1b" in block:
-        found = re.search(_CHARSET, headers.first_value(fields, "content-type"))
+    kept = [field for field in header.fields if not is_added(field[0])]
+    if not headers.is_plain(header.block()):
+        found = re.search(_CHARSET, headers.first_value(header.fields, "content-type"))
         label = (found[1] or found[2] or "") if found else ""
         kept = [(name, _decode_field(value.encode("latin-1"), label)) for name, value in kept]
     for position, (name, value) in enumerate(kept):
@@ -69,7 +67,7 @@ def digest(data: bytes, start: int, end: int) -> bytes:
             kept[position] = (name, without_spam_tag(subject))
             break
     hashed = sha256("\n".join(map(":".join, kept)).encode() + b"\n\n")
-    hashed.update(memoryview(data)[body_start:end])
+    hashed.update(memoryview(header.data)[header.body_start : header.end])
     return hashed.digest()[:16]
 
 

@@ -102,7 +102,7 @@ class Message:
             visible = self._read_html(text)
             # Where HTML was only our guess, a client would at least show the source.
             text = visible if part.content_type or visible.strip() else text
-        if len(self.links) < links.MAX_LINKS:
+        if not self.links or (part.kind != "text/html" and len(self.links) < links.MAX_LINKS):
             self.links += links.in_text(text)
         text, disguises = letters.as_seen(text)
         self.disguises |= disguises

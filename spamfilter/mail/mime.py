@@ -94,11 +94,11 @@ def parse(root: Part) -> list[Part]:
 def _child(parent: Part, data: bytes, start: int, end: int) -> Part:
     if parent.kind in MESSAGE_KINDS and data.startswith((b"From ", b">From "), start):
         start = header_start(data, start, end)
-    fields, body_start = headers.read(data, start, end)
-    named = {name.lower(): value for name, value in reversed(fields)}
+    header = headers.read(headers.split(data, start, end))
+    named = {name.lower(): value for name, value in reversed(header.fields)}
     if parent.kind == "multipart/digest":
         named.setdefault("content-type", "message/rfc822")
-    return Part(named, data, body_start, end)
+    return Part(named, data, header.body_start, end)
 
 
 def _spans(part: Part, room: int) -> list[tuple[int, int]]:

@@ -41,18 +41,16 @@ class RawMessage:
 
     def __init__(self, raw: bytes) -> None:
         data, self._stamp = unstamp(raw)
-        data, start, end = self._stored = identity.normalise(data)
-        if resaved := _resaved(data, start, end):
-            data, start, end = identity.normalise(resaved)
-        self._read(data, start, end)
+        self._stored = identity.normalise(data)
+        resaved = _resaved(self._stored.data, self._stored.start, self._stored.end)
+        self._read(identity.normalise(resaved) if resaved else self._stored)
         # The fields as delivered, with the ignored ones, and of the wrapper if there is one.
         self._delivered = self._all_fields, self._all_keys
         if original := self._wrapped_original():
-            self._read(*identity.normalise(original))
+            self._read(identity.normalise(original))
 
-    def _read(self, data: bytes, start: int, end: int) -> None:
-        self._all_fields, self.body_start = headers.read(data, start, end)
-        self.data, self.body_end = data, end
+    def _read(self, header: headers.Header) -> None:
+        self._all_fields, self.data, _, self.body_start, self.body_end = headers.read(header)
         self._all_keys = [name.lower() for name, _ in self._all_fields]
         is_kept = list(map(_is_evidence, self._all_keys))
         self.fields = list(compress(self._all_fields, is_kept))
@@ -87,7 +85,7 @@ class RawMessage:
 
     def identity(self) -> bytes:
         """Return a digest that is the same for every copy of this mail, in every release."""
-        return identity.digest(*self._stored)
+        return identity.digest(self._stored)
 
     def values(self, name: str) -> list[str]:
         """Return the value of each field of this name, even if it is ignored as evidence."""

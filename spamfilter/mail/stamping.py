@@ -71,4 +71,4 @@ def _newline(raw: bytes) -> bytes:
 
 def _printable(line: str) -> bytes:
     """Return one ASCII line of legal length, whatever a reason quotes."""
-    return "".join(char if " " <= char <= "~" else "?" for char in line[:900]).encode()
+    return re.sub("[^ -~]", "?", line[:900]).encode()
