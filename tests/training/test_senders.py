@@ -1,0 +1,98 @@
+"""Mail from people whom the user writes to, or allows, stays out of Junk."""
+
+import json
+
+import pytest
+
+from tests.store.generated import fill, maildir, message
+from tests.store.processes import succeed
+from tests.support import run
+
+SENT = b"From: me@home.example\nTo: Bo <bo@shop.example>\nMessage-ID: <q1@home.example>\n\nHello\n"
+FORGED = "Authentication-Results: mx.home.example; dmarc=fail header.from=shop.example\n"
+REPLY = "In-Reply-To: <q1@home.example>\n"
+
+
+def spam_from(sender, headers="", number=900):
+    return headers.encode() + message("spam", number).replace(b"ana@example.org", sender.encode())
+
+
+@pytest.fixture
+def mailbox(tmp_path, db, monkeypatch):
+    monkeypatch.setenv("SPAMFILTER_DB", str(db))
+    root = maildir(tmp_path / "Maildir", 110)
+    fill(root / ".Sent", "ham", [])
+    (root / ".Sent/cur/1:2,S").write_bytes(SENT)
+    succeed("train", root)
+    return root
+
+
+def judged(data, *options):
+    return json.loads(run("classify", "--json", *options, stdin=data).stdout)
+
+
+@pytest.mark.parametrize(
+    ("sender", "headers", "rule"),
+    [
+        ("BO@shop.example", "", "you have written to the sender"),
+        ("other@shop.example", REPLY, "it replies to mail that you sent"),
+        ("other@shop.example", "", None),
+        ("bo@shop.example", FORGED, None),
+        ("other@shop.example", FORGED + REPLY, None),
+        ("me@home.example", REPLY, None),
+    ],
+)
+def test_whom_sent_mail_vouches_for(mailbox, sender, headers, rule):
+    data = spam_from(sender, headers)
+    result = judged(data)
+    assert (result["verdict"], result.get("rule")) == ("unsure" if rule else "spam", rule)
+    assert (result["probability"] == 0.5) == bool(rule)
+    assert f"X-Spamfilter: {result['verdict']};".encode() in run("filter", stdin=data).stdout
+    if rule:
+        assert rule.encode() in run("explain", stdin=data).stdout
+
+
+def test_a_whole_mailbox_gets_the_same_rules(mailbox, tmp_path):
+    paths = fill(tmp_path / "new", "spam", range(900, 1050))
+    paths[7].write_bytes(spam_from("bo@shop.example"))
+    lines = succeed("classify", tmp_path / "new").splitlines()
+    assert [line for line in lines if line.startswith("unsure 0.5000")] == [
+        f"unsure 0.5000 {paths[7]}"
+    ]
+
+
+def test_the_model_holds_no_address_or_identifier_from_sent_mail(mailbox, db):
+    assert [word for word in (b"shop.example", b"home.example") if word in db.read_bytes()] == []
+
+
+@pytest.mark.parametrize("by_moving", [False, True])
+def test_trust_ends_when_the_user_junks_the_sender_and_returns_with_a_letter(mailbox, by_moving):
+    first, later = (spam_from("bo@shop.example", number=number) for number in (901, 902))
+    if by_moving:
+        (mailbox / ".Junk/cur/x:2,S").write_bytes(first)
+        succeed("train", mailbox)
+    else:
+        run("train", "--spam", stdin=first)
+    succeed("train", mailbox)
+    assert judged(later)["verdict"] == "spam"
+    (mailbox / ".Sent/cur/2:2,S").write_bytes(SENT.replace(b"q1", b"q2"))
+    succeed("train", mailbox)
+    assert judged(later)["verdict"] == "unsure"
+
+
+@pytest.mark.parametrize(
+    ("sender", "headers", "verdict"),
+    [
+        ("cy@bank.example", "", "ham"),
+        ("other@bank.example", "", "spam"),
+        ("any@shop.example", "", "ham"),
+        ("any@news.shop.example", "", "ham"),
+        ("any@workshop.example", "", "spam"),
+        ("any@shop.example", FORGED, "spam"),
+        ("me@home.example", "", "spam"),
+    ],
+)
+def test_allow_senders(mailbox, tmp_path, sender, headers, verdict):
+    settings = tmp_path / "config.toml"
+    settings.write_text('allow_senders = ["Cy@bank.example", "shop.example", "home.example"]')
+    assert judged(spam_from(sender, headers), "--config", settings)["verdict"] == verdict
