@@ -85,8 +85,8 @@ class Params(NamedTuple):
     passage_ceiling_discount: float = 3.0
 
     # The filter learns from its own verdict where the log likelihood ratio is beyond these.
-    sure_ham: float = -5.8
-    sure_spam: float = 3.0
+    sure_ham: float = -4.5
+    sure_spam: float = 5.0
     # With less ham than this it is sure of nothing, and learns mail that is merely likely ham.
     thin_class: int = 100
     # It does the same in a first training while at most this share of an inbox looks like spam.

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _ANSI_COLOURS = {"spam": 31, "ham": 32, "unsure": 33}
 _INTERRUPTED = 130
+_MAX_PROBLEMS = 50
 
 
 def guarded(command: Callable[[], int]) -> int:
@@ -69,8 +70,10 @@ def find_mail(
 
 def report_problems(problems: Sequence[str]) -> int:
     """Name what could not be read, and give the exit status that shows it."""
-    for problem in problems:
+    for problem in problems[:_MAX_PROBLEMS]:
         complain(problem)
+    if len(problems) > _MAX_PROBLEMS:
+        complain(f"{len(problems) - _MAX_PROBLEMS} more could not be read")
     return os.EX_NOINPUT if problems else os.EX_OK
 
 

@@ -32,6 +32,7 @@ _OUTCOMES = {
 }
 _WHY_WAITING = {
     "doubtful": "the filter is not sure enough of them, and you have not moved or answered them",
+    "unconfirmed": "the filter put them in Junk itself, and is not sure enough to learn from that",
     "contradicted": "the rest of your mail contradicts the folder that they are in",
     "put back": "`sort --undo` put them back",
 }

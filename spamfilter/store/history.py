@@ -128,9 +128,9 @@ class History:
         return {row[0]: row[1:] for row in rows}
 
     def spam_verdicts(self) -> tuple[int, int]:
-        """Count the mail called spam that was then learned as spam, and that which was not."""
+        """Count the mail called spam that went to Junk and stayed there, and the rest of it."""
         filed, called = self._writer.connection.execute(
-            "SELECT total(label = 'spam'), count(*) FROM arrivals"
+            "SELECT total(label = 'spam' OR waiting = 'unconfirmed'), count(*) FROM arrivals"
             " LEFT JOIN messages USING (identity) WHERE verdict = 'spam'"
         ).fetchone()
         return int(filed), called - int(filed)

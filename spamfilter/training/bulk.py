@@ -123,6 +123,7 @@ class _Run:
         trainer.expect(total)
         if total:
             self._reader.contacts = contacts.find(trainer.writer.connection, None)
+        self._reader.looks_for_sent = any(folder.role == "all" for folder in self._folders)
         if total >= SMALL_JOB:
             self._known = trainer.writer.identities(counted_by=tokenizer.VERSION)
         self._take_all(by_folder)
@@ -261,7 +262,7 @@ class _Run:
 
     def _take(self, job: Job, reading: Reading) -> str:
         trainer, identity, features = self._trainer, reading.identity, reading.features
-        if reading.is_gtube or (job.folder.role == "all" and self._was_sent(identity)):
+        if reading.is_gtube or (job.folder.role == "all" and self._was_sent(reading)):
             if reading.is_gtube:  # It waits for good, so that `sort` moves it.
                 self._history.note_arrival(identity, Arrival(None, GTUBE_LOG_ODDS, GTUBE))
             self._history.note_copy(identity, labels.copy_of(job.source, job.folder))
@@ -280,8 +281,9 @@ class _Run:
         self._history.note_copy(identity, labels.copy_of(job.source, job.folder))
         return trainer.learn(identity, features, job.label, TOLD)
 
-    def _was_sent(self, identity: bytes) -> bool:
-        return any(copy.role == "sent" for copy in self._history.copies(identity))
+    def _was_sent(self, reading: Reading) -> bool:
+        roles = [copy.role for copy in self._history.copies(reading.identity)]
+        return reading.is_sent or "sent" in roles
 
     def _note_folders(self) -> None:
         for folder_key, keys in self._gone:

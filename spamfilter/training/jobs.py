@@ -8,7 +8,7 @@ from spamfilter.classify import senders
 from spamfilter.features.tokenizer import has_gtube
 from spamfilter.features.vectorizer import Features, PackedFeatures, extract_all, unpack
 from spamfilter.mail.raw import RawMessage
-from spamfilter.mailboxes import Folder, Source
+from spamfilter.mailboxes import Folder, Source, was_sent
 from spamfilter.mailboxes.analysis import analyse_all
 
 Item = TypeVar("Item")
@@ -26,6 +26,7 @@ class Reading(NamedTuple):
     stamp: str | None  # The verdict that `filter` wrote into its header.
     contact: bytes | None  # Its sender, if that is someone whom the user writes to.
     is_gtube: bool
+    is_sent: bool  # Whether its header shows that the user sent it, where that was asked.
 
     @property
     def features(self) -> Features | None:
@@ -58,6 +59,7 @@ class JobReader:
         self._workers = workers
         self._problems = problems
         self.contacts: Mapping[bytes, str] = {}
+        self.looks_for_sent = False
 
     def read(
         self, sources: Sequence[Source], known: Container[bytes] = ()
@@ -98,4 +100,5 @@ class JobReader:
             stamp and stamp[0],
             senders.contact_of(raw, lambda _: self.contacts) if self.contacts else None,
             bool(features and has_gtube(features.tokens)),
+            self.looks_for_sent and was_sent(raw),
         )

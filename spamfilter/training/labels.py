@@ -19,6 +19,7 @@ TOLD, USER, FOLDER, VERDICT = "told", "user", "folder", "verdict"
 
 # The reasons for which a message is not learned with the label of its folder.
 DOUBTFUL = "doubtful"  # The filter is not sure of it, and the user has not acted on it.
+UNCONFIRMED = "unconfirmed"  # The same, of mail that the filter put in Junk.
 CONTRADICTED = "contradicted"  # A first training held it back.
 PUT_BACK = "put back"  # By `sort --undo`.
 CALLED_SPAM = "called spam"  # By the user, who has left it in the inbox.

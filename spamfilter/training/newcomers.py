@@ -11,7 +11,15 @@ from spamfilter.features.vectorizer import Features, unpack
 from spamfilter.store.history import Arrival
 from spamfilter.training import labels
 from spamfilter.training.jobs import Job, Reading
-from spamfilter.training.labels import CONTRADICTED, DOUBTFUL, FOLDER, USER, VERDICT, Belief
+from spamfilter.training.labels import (
+    CONTRADICTED,
+    DOUBTFUL,
+    FOLDER,
+    UNCONFIRMED,
+    USER,
+    VERDICT,
+    Belief,
+)
 from spamfilter.training.trainer import WAITING, Trainer
 
 # So many more stamped spam may lie in the inbox than in Junk, and still be taken for rescues.
@@ -109,9 +117,12 @@ class Newcomers:
         own_label = labels.own_label(log_ratio, verdict, self._trainer.model)
         if is_rescue:
             belief = Belief(HAM, USER)
+        elif job.label == SPAM and (job.folder.role != "junk" or reading.stamp != "spam"):
+            belief = Belief(SPAM, USER)
         elif job.label == SPAM:
-            is_own = job.folder.role == "junk" and arrival.verdict == "spam"
-            belief = Belief(SPAM, VERDICT if is_own else USER)
+            if own_label != SPAM and not is_first:
+                return self._wait(message, arrival._replace(waiting=UNCONFIRMED))
+            belief = Belief(SPAM, VERDICT)
         elif labels.is_vouched_for(job.source, job.folder):
             belief = Belief(HAM, USER)
         elif self._is_plausible_ham(reading, log_ratio, is_first=is_first) or own_label == HAM:
@@ -129,7 +140,7 @@ class Newcomers:
         """
         model = self._trainer.model
         is_lenient = model.messages[HAM] < model.params.thin_class
-        if is_first and not is_lenient:
+        if is_first and not is_lenient and not self._could_judge:
             self._disagreements.append(log_ratio > 0)
             share = sum(self._disagreements) / _AGREEMENT_WINDOW
             is_lenient = share <= model.params.clean_share

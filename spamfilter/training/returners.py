@@ -11,7 +11,17 @@ from spamfilter.store.history import Arrival, Copy
 from spamfilter.store.writer import Record
 from spamfilter.training import labels
 from spamfilter.training.jobs import Job, JobReader, Reading
-from spamfilter.training.labels import FOLDER, GTUBE, PUT_BACK, TOLD, USER, VERDICT, Belief
+from spamfilter.training.labels import (
+    DOUBTFUL,
+    FOLDER,
+    GTUBE,
+    PUT_BACK,
+    TOLD,
+    UNCONFIRMED,
+    USER,
+    VERDICT,
+    Belief,
+)
 from spamfilter.training.trainer import Trainer
 
 
@@ -89,11 +99,12 @@ class Returners:
         held = record and Belief(record.label, record.basis)
         arrival = history.arrival(identity) or Arrival(None, 0.0)
         before, found = history.copies(identity), [one.copy for one in sightings]
-        learned = held and held.label
+        learned = SPAM if not held and arrival.waiting == UNCONFIRMED else held and held.label
         if arrival.waiting == GTUBE:
             return None
         if arrival.expected_in:
-            return _belief_after_own_move(arrival.expected_in, before, found, held)
+            is_sure = arrival.log_ratio >= self._trainer.model.params.sure_spam
+            return _belief_after_own_move(arrival.expected_in, before, found, held, is_sure=is_sure)
         if before:
             moved = labels.moves(before, found, gone, self._trained)
             label = labels.label_by_move(moved, learned, arrival.verdict)
@@ -114,14 +125,15 @@ class Returners:
         copies = [one.copy for one in self._sightings[identity]]
         if arrival := history.arrival(identity):
             known = {copy.key for copy in history.copies(identity)}
-            has_moved = any(copy.key not in known and copy.role != "all" for copy in copies)
-            history.note_arrival(
-                identity,
-                arrival._replace(
-                    waiting=None if belief else arrival.waiting,
-                    expected_in=None if has_moved else arrival.expected_in,
-                ),
-            )
+            roles = {copy.role for copy in copies if copy.key not in known} - {"all"}
+            waiting = None if belief else arrival.waiting
+            if roles and arrival.expected_in:
+                arrival = arrival._replace(expected_in=None)
+                if waiting == DOUBTFUL and "junk" in roles:
+                    waiting = UNCONFIRMED
+                elif waiting == UNCONFIRMED:
+                    waiting = PUT_BACK
+            history.note_arrival(identity, arrival._replace(waiting=waiting))
         for copy in copies:
             history.note_copy(identity, copy)
 
@@ -139,7 +151,7 @@ def _belief_in_twins(sightings: list[_Sighting], record: Record | None) -> Belie
 
 
 def _belief_after_own_move(
-    destination: str, before: list[Copy], found: list[Copy], held: Belief | None
+    destination: str, before: list[Copy], found: list[Copy], held: Belief | None, *, is_sure: bool
 ) -> Belief | None:
     """Judge a message that `sort` set out to move. Anywhere else, the user has had a hand in it."""
     known = {copy.key for copy in before}
@@ -147,7 +159,7 @@ def _belief_after_own_move(
     if elsewhere := [copy.role for copy in new if copy.folder != destination]:
         return Belief(SPAM if "junk" in elsewhere else HAM, USER)
     if any(copy.role == "junk" for copy in new):
-        return held or Belief(SPAM, VERDICT)
+        return held or (Belief(SPAM, VERDICT) if is_sure else None)
     return None if new and held == Belief(SPAM, VERDICT) else held
 
 

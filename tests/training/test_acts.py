@@ -67,6 +67,13 @@ def test_spam_that_a_rule_filed_in_a_new_folder_is_not_learned(box):
     assert box.label(DOUBTFUL) is None
 
 
+def test_junk_of_which_the_filter_is_not_sure_waits_and_can_be_rescued(box):
+    path = box.put(DOUBTFUL, ".Junk", stamp="spam")
+    assert "1 waiting, because the filter put them in Junk itself" in box.train()
+    box.move(path, ".Archive")
+    assert box.label(DOUBTFUL) == "ham"
+
+
 def test_very_sure_verdicts_are_learned(box):
     ham, spam = message("ham", 900), message("spam", 900)
     box.put(ham, stamp="ham")
@@ -141,6 +148,7 @@ def test_a_move_after_the_users_word_shows_in_the_stamp(box):
 def test_a_rescue_outlasts_an_untouched_copy_and_an_old_keyword(box, is_seen_first, leaves_a_copy):
     junked = box.put(DOUBTFUL, ".Junk", "x:2,a", stamp="spam")
     if is_seen_first:
+        box.tell("--spam", DOUBTFUL)
         assert box.label(DOUBTFUL) == "spam"
     box.put(DOUBTFUL, ".", "y:2,Sa", stamp="spam")
     if not leaves_a_copy:
@@ -208,7 +216,10 @@ def test_status_warns_when_corrections_climb(box):
         box.put(message("ham", number), name=f"{number}:2,S", stamp="ham")
     box.train()
     calm = checked(box.db)
-    assert (calm["recent"], calm["warning"]) == ({"messages": 50, "corrected": 0, "unsure": 0}, None)
+    assert (calm["recent"], calm["warning"]) == (
+        {"messages": 50, "corrected": 0, "unsure": 0},
+        None,
+    )
     for number in range(1000, 1060):
         is_missed = number % 3 == 0
         data = message("spam" if is_missed else "ham", number + 100)
