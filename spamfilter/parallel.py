@@ -1,9 +1,13 @@
-"""Spread work over forked processes, and hand back the results in order."""
+"""Spreads work over forked processes, and hands back the results in order.
 
-from __future__ import annotations
+Each worker has a pipe of its own. A full pipe holds the worker back, which bounds memory, and a
+broken one ends it, so none outlives a parent that was killed. The standard pools share one pipe,
+and wait for ever when a worker is killed halfway through a result, as happens when memory runs out.
+"""
 
 import gc
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import BinaryIO, NoReturn, TypeVar
@@ -19,6 +23,7 @@ _PIPE_BYTES = 1 << 20
 
 
 def worker_count(setting: int) -> int:
+    """Return the number of workers that a setting asks for, where 0 means one for each core."""
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return setting or usable or 1
 
@@ -26,18 +31,22 @@ def worker_count(setting: int) -> int:
 def map_batches(
     function: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], workers: int
 ) -> Iterator[Result]:
-    """The results of `function` on slices of `items`. Workers inherit both, and pickle results.
+    """Yield the results of `function` on slices of `items`.
 
-    Unlike a `multiprocessing` pool, a full pipe holds a worker back, which bounds memory, and a
-    broken one ends it, so none outlives a parent that was killed.
+    Workers inherit the function and the items, so only the results are pickled.
     """
     chunks = range(0, len(items), _CHUNK)
     count = min(worker_count(workers), len(chunks))
-    if count <= 1 or len(items) < SMALL_JOB:
+    if count <= 1 or len(items) < SMALL_JOB or _has_threads():
         for start in chunks:
             yield from function(items[start : start + _CHUNK])
         return
     yield from _map_in_workers(function, items, chunks, count)
+
+
+def _has_threads() -> bool:
+    """A child would inherit the locks of other threads, with nobody to release them."""
+    return "threading" in sys.modules and sys.modules["threading"].active_count() > 1
 
 
 def _map_in_workers(
@@ -97,6 +106,7 @@ def _work(
     output: BinaryIO,
     inherited: list[BinaryIO],
 ) -> NoReturn:
+    """Send each chunk's results, or its error, to the parent, and then end the process."""
     try:
         import pickle
 

@@ -1,6 +1,7 @@
 import errno
 import os
 import signal
+import threading
 
 import pytest
 
@@ -24,6 +25,24 @@ def test_results_keep_their_order(size, workers):
 def test_only_large_jobs_fork():
     assert set(map_batches(process_ids, range(SMALL_JOB - 1), 3)) == {os.getpid()}
     assert len(set(map_batches(process_ids, MANY, 3)) - {os.getpid()}) == 3
+
+
+def test_a_program_with_threads_is_not_forked():
+    done = threading.Event()
+    thread = threading.Thread(target=done.wait)
+    thread.start()
+    try:
+        assert set(map_batches(process_ids, MANY, 2)) == {os.getpid()}
+    finally:
+        done.set()
+        thread.join()
+
+
+def test_death_halfway_through_a_result_is_noticed():
+    results = map_batches(lambda batch: [(os.getpid(), bytes(99_000)) for _ in batch], MANY, 2)
+    os.kill(next(results)[0], signal.SIGKILL)
+    with pytest.raises(TemporaryError, match="a worker process died"):
+        list(results)
 
 
 def test_workers_that_wait_on_a_full_pipe_end_with_the_iteration():
