@@ -25,13 +25,13 @@ class Account(ABC):
 
     def scan(self, known_keys: Callable[[str], Collection[int]]) -> Scan:
         """List the account's mail. The folders that sorting uses have the roles it gives them."""
+        scan = self._scan(known_keys)  # An IMAP account finds its folders here.
         roles = {self.unsure: "other", self.junk: "junk", self.inbox: "inbox"}
 
         def with_role(folder: Folder) -> Folder:
             role = roles.get(folder.key) if folder.key else None
             return folder._replace(role=role, label=LABELS[role]) if role else folder
 
-        scan = self._scan(known_keys)
         return scan._replace(folders=[with_role(folder) for folder in scan.folders])
 
     @abstractmethod

@@ -4,6 +4,7 @@ import grp
 import itertools
 import os
 import pwd
+import signal
 import socket
 import ssl
 import subprocess
@@ -47,7 +48,8 @@ class Server:
         raise RuntimeError("Dovecot did not start")
 
     def stop(self):
-        self._process.terminate()
+        # Asked politely, Dovecot takes seconds. Its processes are alone in their group.
+        os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
 
     def new_user(self):

@@ -1,0 +1,106 @@
+"""Finds the mail that is worth a second look, and acts on the user's word about it."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from spamfilter import mailboxes
+from spamfilter.bayes.params import LABELS
+from spamfilter.mail.raw import RawMessage
+from spamfilter.mailboxes import Folder, Source, Vanished
+from spamfilter.sorting.sorter import Mail, Sorter, Step
+from spamfilter.training.bulk import Waiting
+from spamfilter.training.labels import CONTRADICTED, DOUBTFUL, TOLD, USER
+
+# Where a message lies, its identity, and its log likelihood ratio from before it was learned.
+_Found = tuple[Source, Folder, bytes, float]
+
+
+def worth_a_look(
+    sorter: Sorter, folders: Sequence[Folder], waiting: Sequence[Waiting], limit: int, since: float
+) -> dict[str, list[Mail]]:
+    """Return up to `limit` messages of each kind, of those that arrived after the time `since`."""
+    account = sorter.account
+    listed: set[bytes] = set()
+
+    def choose(found: Iterable[_Found]) -> Iterator[_Found]:
+        for one in found:
+            if one[2] not in listed and (not since or _time_of(one[0]) >= since):
+                listed.add(one[2])
+                yield one
+
+    def shown(found: Iterable[_Found]) -> list[Mail]:
+        chosen = list(islice(choose(found), limit))
+        ratios = {identity: log_ratio for _, _, identity, log_ratio in chosen}
+        mails = sorter.read([(source, folder) for source, folder, _, _ in chosen])
+        # Once a message is learned, a fresh verdict on it only repeats its label.
+        return [
+            mail._replace(verdict=sorter.stored_verdict(ratios[mail.identity]))
+            if sorter.trainer.record(mail.identity)
+            else mail
+            for mail in mails
+        ]
+
+    # The newest come first, and a copy in All Mail comes after the one that can be moved.
+    ordered = sorted(waiting, key=lambda one: one.folder.role != "all")[::-1]
+    unsure = (
+        (one.source, one.folder, one.identity, one.log_ratio)
+        for one in ordered
+        if one.reason == DOUBTFUL and one.log_ratio is not None
+        if one.folder.key == account.unsure
+        or (
+            one.folder.key == account.inbox
+            and sorter.stored_verdict(one.log_ratio).verdict != "ham"
+        )
+    )
+    held_back = (
+        (one.source, one.folder, one.identity, one.log_ratio or 0.0)
+        for one in ordered
+        if one.reason == CONTRADICTED
+    )
+    return {
+        "unsure": [
+            mail for mail in shown(unsure) if mail.folder != account.inbox or not _is_allowed(mail)
+        ],
+        "held back": shown(held_back),
+        "junk": shown(_least_certain_junk(sorter, folders)),
+    }
+
+
+def _is_allowed(mail: Mail) -> bool:
+    return bool(mail.verdict.rule) and mail.verdict.verdict == "ham"
+
+
+def _time_of(source: Source) -> float:
+    try:
+        return source.time()
+    except OSError:
+        return time.time()  # It has just been renamed, and reading it will follow that.
+
+
+def _least_certain_junk(sorter: Sorter, folders: Sequence[Folder]) -> list[_Found]:
+    found = []
+    for folder in (folder for folder in folders if folder.key == sorter.account.junk):
+        standings = sorter.trainer.history.standings(folder.key)
+        for source in folder.sources:
+            identity, log_ratio, basis = standings.get(source.key, (b"", None, None))
+            # Training cannot tell the user's moves from a provider's, but those stay unread.
+            is_users_word = basis == TOLD or (basis == USER and "S" in source.flags)
+            if basis and log_ratio is not None and not is_users_word:
+                found.append((source, folder, identity, log_ratio))
+    return sorted(found, key=lambda one: one[3])
+
+
+def mark(sorter: Sorter, mail: Mail, label: str) -> str | None:
+    """Learn a message as "spam" or "ham", and move it to suit. Return its new folder, if any."""
+    account = sorter.account
+    sorter.trainer.tell(RawMessage(mailboxes.read(mail.source)), LABELS.index(label))
+    sorter.trainer.commit()
+    is_set_aside = mail.folder in (account.junk, account.unsure)
+    destination = account.junk if label == "spam" else account.inbox if is_set_aside else None
+    if destination in (None, mail.folder):
+        return None
+    assert destination
+    if not list(sorter.carry_out([Step(mail, destination)], "review", 0)):
+        raise Vanished(f"{mail.source.name} was learned, but could not be moved")
+    return destination

@@ -1,0 +1,201 @@
+"""Decides which mail to move, and moves it so that an interruption loses and doubles nothing."""
+
+import fcntl
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import groupby
+from typing import NamedTuple
+
+from spamfilter.bayes.odds import logit
+from spamfilter.classify.verdict import Verdict, verdict_at
+from spamfilter.config import Settings
+from spamfilter.mail.raw import RawMessage
+from spamfilter.mailboxes import Folder, Source, key_of
+from spamfilter.mailboxes.analysis import analyse_all
+from spamfilter.sorting.account import Account, MayMove
+from spamfilter.store.moves import Move, Moves
+from spamfilter.store.writer import Writer
+from spamfilter.training.bulk import Waiting
+from spamfilter.training.labels import CALLED_SPAM, PUT_BACK
+from spamfilter.training.trainer import Trainer
+
+_BATCH = 100  # Messages moved with one command.
+
+
+class Mail(NamedTuple):
+    """A message as it is shown to the user."""
+
+    source: Source
+    folder: str  # The key of the folder that it lies in.
+    identity: bytes
+    verdict: Verdict
+    sender: str
+    subject: str
+    date: float
+
+
+class Step(NamedTuple):
+    mail: Mail
+    destination: str  # A folder's key.
+
+
+def is_untouched(source: Source) -> bool:
+    """Tell whether a message has not been answered, forwarded, flagged or marked as not junk."""
+    return source.keyword != "ham" and set(source.flags).isdisjoint("FPR")
+
+
+def is_unread(source: Source) -> bool:
+    """Tell whether a message is untouched, and has not even been read."""
+    return "S" not in source.flags and is_untouched(source)
+
+
+@contextmanager
+def account_lock(db: str, account: Account) -> Iterator[None]:
+    """Wait until no other run that uses this model is working on the account."""
+    with open(f"{db}.{key_of(account.inbox):016x}.lock", "wb") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+class Sorter:
+    """Sorts one account with one open model. The caller holds the account's lock."""
+
+    def __init__(
+        self, account: Account, writer: Writer, settings: Settings, may_move: MayMove = is_unread
+    ) -> None:
+        self.account = account
+        self.settings = settings
+        self.trainer = Trainer(writer, settings.max_tokens)
+        self.moves = Moves(writer, account.inbox)
+        self.problems: list[str] = []
+        self._may_move = may_move
+
+    def finish_interrupted(self) -> int | None:
+        """Settle the moves that an earlier run left half made. Return that run, if it sorted."""
+        unfinished = self.moves.unfinished()
+        for (kind, *_), group in groupby(unfinished, _batch_of):
+            batch = list(group)
+            self._end(batch, self.account.settle(batch, self._condition(kind)))
+        return next((move.run for move in unfinished if move.kind == "sort"), None)
+
+    def plan(self, waiting: Sequence[Waiting]) -> list[Step]:
+        """Choose the mail to move from that which training did not take for ham."""
+        account = self.account
+        destinations = {"spam": account.junk, "unsure": account.unsure}
+
+        def is_candidate(one: Waiting) -> bool:
+            if one.folder.key != account.inbox or not self._may_move(one.source):
+                return False
+            # The evidence from when it arrived spares reading all waiting mail on every run.
+            verdict = (
+                "spam" if one.log_ratio is None else self.stored_verdict(one.log_ratio).verdict
+            )
+            return (
+                bool(destinations.get(verdict))
+                and one.reason != PUT_BACK
+                and not self.moves.has_moved(one.identity)
+            )
+
+        candidates = list(filter(is_candidate, waiting))
+        called_spam = {one.identity for one in candidates if one.reason == CALLED_SPAM}
+        steps = []
+        for mail in self.read([(one.source, one.folder) for one in candidates]):
+            if mail.identity in called_spam:
+                steps.append(Step(mail, account.junk))
+            elif not mail.verdict.reason and (
+                destination := destinations.get(mail.verdict.verdict)
+            ):
+                steps.append(Step(mail, destination))
+        return steps
+
+    def plan_undo(self, run: int, folders: Sequence[Folder]) -> list[Step]:
+        """Find the mail of a run that still lies where it was put. Training must have seen it."""
+        moves = self.moves.of_run(run)
+        left = Counter((one.destination, one.identity) for one in moves if one.kind == "sort")
+        left -= Counter((one.origin, one.identity) for one in moves if one.kind == "undo")
+        destinations = {destination for destination, _ in left}
+        found = []
+        for folder in (folder for folder in folders if folder.key in destinations):
+            standings = self.trainer.history.standings(folder.key)
+            for source in reversed(folder.sources):  # Of identical copies, ours are the newest.
+                place = folder.key, standings.get(source.key, [b""])[0]
+                if left[place]:
+                    left[place] -= 1
+                    found.append((source, folder))
+        return [Step(mail, self.account.inbox) for mail in self.read(found[::-1])]
+
+    def stored_verdict(self, log_ratio: float) -> Verdict:
+        """Return the verdict that stored evidence gives with today's prior and cut-offs."""
+        log_odds = log_ratio + logit(self.trainer.model.prior(time.time()))
+        return Verdict(verdict_at(log_odds, self.settings), log_odds)
+
+    def read(self, places: Sequence[tuple[Source, Folder]]) -> list[Mail]:
+        """Read and classify messages, leaving out any that have gone."""
+
+        def describe(batch: list[RawMessage]) -> list[tuple[bytes, Verdict, str, str, int | None]]:
+            classify = self.trainer.classify
+            return [
+                (raw.identity(), classify(raw, self.settings), *raw.shown(), raw.arrival_time())
+                for raw in batch
+            ]
+
+        # One process, as the model's connection must not cross a fork.
+        results = analyse_all(describe, [source for source, _ in places], 1, self.problems)
+        return [
+            Mail(source, folder.key, *result[:4], result[4] or source.time())
+            for (source, folder), result in zip(places, results, strict=True)
+            if result
+        ]
+
+    def carry_out(self, steps: Sequence[Step], kind: str, run: int) -> Iterator[Step]:
+        """Make the moves, and yield each one that was made."""
+        for (_, destination), group in groupby(sorted(steps, key=_route), _route):
+            mails = [step.mail for step in group]
+            for start in range(0, len(mails), _BATCH):
+                moved = self._move_batch(mails[start : start + _BATCH], destination, kind, run)
+                yield from (Step(mail, destination) for mail in moved)
+
+    def _move_batch(self, mails: list[Mail], destination: str, kind: str, run: int) -> list[Mail]:
+        sources = [mail.source for mail in mails]
+        bookmarks = self.account.bookmarks(sources, destination)
+        with self._transaction():
+            begun = {
+                mail.source: self.moves.begin(
+                    Move(run, kind, mail.identity, mail.folder, destination, bookmark)
+                )
+                for mail, bookmark in zip(mails, bookmarks, strict=True)
+            }
+        for mail in mails:
+            self.trainer.expect_move(mail.identity, destination)
+        self.trainer.commit()
+        moved = self.account.move(sources, destination, self._condition(kind))
+        self._end(list(begun.values()), [begun[source] for source in moved])
+        return [mail for mail in mails if mail.source in moved]
+
+    def _end(self, begun: list[Move], made: list[Move]) -> None:
+        for identity in {move.identity for move in begun} - {move.identity for move in made}:
+            self.trainer.expect_move(identity, "")
+        self.trainer.commit()
+        with self._transaction():
+            self.moves.end(begun, made)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        """Change the record of moves. The trainer starts afresh, to see what others wrote."""
+        writer = self.trainer.writer
+        with writer.transaction():
+            yield
+        self.trainer = Trainer(writer, self.settings.max_tokens)
+
+    def _condition(self, kind: str) -> MayMove:
+        return self._may_move if kind == "sort" else lambda source: True
+
+
+def _route(step: Step) -> tuple[str, str]:
+    return step.mail.folder, step.destination
+
+
+def _batch_of(move: Move) -> tuple[str, str, str]:
+    return move.kind, move.origin, move.destination
