@@ -15,7 +15,7 @@ _Point = tuple[int, float, float, float]  # Label, score, prior shift and weight
 
 
 def fit(observations: Sequence[Observation], params: Params = DEFAULTS) -> tuple[float, float]:
-    """Scale and offset, by Newton's method."""
+    """Fit the scale and the offset by Newton's method, with a prior that favours the defaults."""
     spam = sum(label for label, _, _ in observations)
     sizes = (len(observations) - spam, spam)
     if not all(sizes):

@@ -32,15 +32,15 @@ class Model:
     >>> round(votes.bernoulli, 4)  # 0.337 / (0.337 + 5)
     0.0631
 
-    The measurement has the mean 1 in ham and 2 in spam, and the variance 0.05 + 0.7 / 2 in both.
+    The measurement has the mean 1 in ham and 2 in spam, and the variance 0.2 + 3 / 2 in both.
 
-    >>> [round(ratio, 4) for ratio in model.gaussian.log_ratios([2.0])]  # (2 - 1) ** 2 / (2 * 0.4)
-    [1.25]
+    >>> [round(ratio, 4) for ratio in model.gaussian.log_ratios([2.0])]  # (2 - 1) ** 2 / (2 * 1.7)
+    [0.2941]
 
-    The score is (10.5 * 0.1119 + 5.25 * 0.0631) / (1 + 1.5) + 0.25 * 1.25:
+    The score is (10.5 * 0.1119 + 5.25 * 0.0631) / (1 + 1.5) + 0.25 * 0.2941:
 
     >>> round(model.score([{"prize", "today"}], [2.0]), 3)
-    0.915
+    0.676
     """
 
     def __init__(self, fields: int, measurements: int, params: Params = DEFAULTS) -> None:

@@ -34,48 +34,51 @@ class Params(NamedTuple):
     max_drift: float = 0.15
 
     # Added to each variance, so that a constant measurement cannot decide alone.
-    variance_floor: float = 0.05
+    variance_floor: float = 0.2
     # Added to the sum of squared deviations, so that a class seen little says little.
-    prior_spread: float = 0.7
+    prior_spread: float = 3.0
     # The largest Gaussian log ratio, as real tails are far heavier than a normal distribution's.
     gaussian_clip: float = 1.3
 
+    # A message's error is a logistic curve of how far its score falls short of this margin.
+    error_margin: float = 0.4
+    error_slope: float = 1.2
     # A message that the model got less wrong than this is recorded, but not counted.
     smallest_error: float = 0.02
     # In a class of `established_class` messages, errors below this are counted by sampling.
     sampled_error: float = 0.1
-    established_class: int = 300
+    established_class: int = 1000
     # The same size for a run of one label, in which small errors are all that there is.
     established_one_sided_class: int = 2000
     # The number of messages whose labels make up the mix of the moment.
     mix_window: int = 30
 
     # The number of recent scores that calibration is fitted to.
-    calibration_window: int = 4000
+    calibration_window: int = 2500
     # The scale and offset before any fit; a well-trained model's scale is about 2.
-    default_scale: float = 1.35
+    default_scale: float = 1.5
     default_offset: float = 0.0
     # How firmly the fit is held to each default: the precision of its prior.
     scale_precision: float = 5.0
-    offset_precision: float = 1.5
+    offset_precision: float = 3.0
     scale_bounds: tuple[float, float] = (0.3, 4.0)
     # How far the mix of the moment is taken to explain a label.
-    mix_trust: float = 0.85
+    mix_trust: float = 0.7
 
-    # The ceiling on a message's log likelihood ratio starts from this base.
-    ceiling_base: float = 11.7
-    # It rises with the message's resemblance to the learned spam.
-    resemblance_weight: float = 60.0
-    # It falls with the share of unknown tokens in each of the fields of the message's origin,
-    # with the share of spam in the counted messages, and with the root of the spam for each ham.
-    unknown_origin_weight: float = 3.5
-    counted_spam_weight: float = 10.0
+    # The ceiling on a message's log likelihood ratio rises with its resemblance to the learned
+    # spam, and with the share of ham in the counted messages.
+    resemblance_weight: float = 72.0
+    counted_ham_weight: float = 14.0
+    # It falls with the share of unknown tokens in each of the fields of the message's origin, and
+    # with the square root of the number of spam learned for each ham.
+    unknown_origin_weight: float = 4.0
     imbalance_weight: float = 1.0
     # What each unknown token adds to a field's damping, when resemblance is measured.
     unknown_token_damping: float = 3.0
     # Unfamiliar mail may still lean this far towards spam, which is unsure at any usual prior.
     lowest_ceiling: float = 1.0
-    # The share of the log likelihood ratio that is discarded before verdicts begin.
+    # The share of the log likelihood ratio that is discarded while a class is empty. It falls to
+    # nothing as the class grows to `minimum_class`.
     untrained_doubt: float = 0.5
 
     # A long text is searched for a spam-like passage if its log likelihood ratio is below this.

@@ -1,4 +1,4 @@
-"""How much a message teaches: as much as the model was wrong about it (Su et al. 2008)."""
+"""Weigh a message by how wrong the model was about it (Su et al. 2008)."""
 
 from spamfilter.bayes.odds import sigmoid
 from spamfilter.bayes.params import DEFAULTS, WEIGHT_UNIT, Params
@@ -12,8 +12,12 @@ def is_one_sided(label: int, mix: float) -> bool:
 def weight(
     score: float, label: int, mix: float, class_size: int, draw: float, params: Params = DEFAULTS
 ) -> int:
-    """Give 1 - P(label), in hundredths. `draw` is spread evenly from 0 to 1 over messages."""
-    error = sigmoid(-score if label else score)
+    """Give the error in hundredths, from 0 for a sure and right score to 100 for a wrong one.
+
+    `draw` decides which messages are sampled, and is spread evenly from 0 to 1 over them.
+    """
+    shortfall = params.error_margin - (score if label else -score)
+    error = sigmoid(params.error_slope * shortfall)
     sampled_from = params.established_class
     if class_size < params.mix_window or is_one_sided(label, mix):
         # With nothing to contrast it with, all mail soon looks easy, and yet it must be counted.

@@ -16,14 +16,26 @@ from spamfilter.features.tokenizer import FIELDS
 ORIGIN = tuple(map(FIELDS.index, ("address", "received", "header")))
 
 
+def doubt(log_ratio: float, votes: Sequence[Votes], model: Model, margin: float = 0.0) -> float:
+    """Give the part of a log likelihood ratio that the model knows too little to claim.
+
+    `margin` lowers the ceiling.
+    """
+    params = model.params
+    if not model.is_trained:
+        return log_ratio * params.untrained_doubt * (1 - min(model.messages) / params.minimum_class)
+    if log_ratio <= params.lowest_ceiling:
+        return 0.0
+    return max(0.0, log_ratio - max(ceiling(votes, model) - margin, params.lowest_ceiling))
+
+
 def ceiling(votes: Sequence[Votes], model: Model) -> float:
     """Give the highest log likelihood ratio that a trained model can support for a message."""
     params = model.params
     return (
-        params.ceiling_base
-        + params.resemblance_weight * resemblance(votes, model)
-        - params.unknown_origin_weight * sum(votes[field].unknown_share for field in ORIGIN)
-        - lack_of_ham(model)
+        params.resemblance_weight * resemblance(votes, model)
+        - params.unknown_origin_weight * sum([votes[field].unknown_share for field in ORIGIN])
+        + knowledge_of_ham(model)
     )
 
 
@@ -32,14 +44,14 @@ def resemblance(votes: Sequence[Votes], model: Model) -> float:
     return sum(field.diluted for field in votes) / model.voters(votes)
 
 
-def lack_of_ham(model: Model) -> float:
-    """Give what the ceiling loses because everyday words may have been seen in spam alone.
+def knowledge_of_ham(model: Model) -> float:
+    """Give the part of the ceiling that is the same for all messages.
 
-    That happens when few ham were learned, and also when the ham was so much alike that few of
-    its messages had any weight.
+    It is low where everyday words may have been seen in spam alone. That happens when few ham were
+    learned, and also when the ham was so much alike that few of its messages had any weight.
     """
     params = model.params
     ham, spam = model.messages
     counted_ham, counted_spam = model.counted
-    counted_share = counted_spam / max(1, counted_ham + counted_spam)
-    return params.counted_spam_weight * counted_share + params.imbalance_weight * sqrt(spam / ham)
+    counted_share = counted_ham / max(1, counted_ham + counted_spam)
+    return params.counted_ham_weight * counted_share - params.imbalance_weight * sqrt(spam / ham)

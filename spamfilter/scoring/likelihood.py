@@ -52,19 +52,12 @@ def lookups(features: Features, model: Model) -> Iterator[Tokens]:
 
 def _assess(features: Features, tokens: Tokens, model: Model) -> Assessment:
     params = model.params
-    is_passage = tokens is not features.tokens
     votes = model.votes(tokens)
     calibrated = model.scale * model.score_of(votes, features.measurements) + model.offset
-    discount = params.passage_discount if is_passage else 0.0
-    ratio = calibrated - discount
-    if not model.is_trained:
-        doubt = ratio * params.untrained_doubt
-    elif ratio > params.lowest_ceiling:
-        margin = params.passage_ceiling_discount if is_passage else 0.0
-        ceiling = max(familiarity.ceiling(votes, model) - margin, params.lowest_ceiling)
-        doubt = max(0.0, ratio - ceiling)
-    else:
-        doubt = 0.0
+    discount = margin = 0.0
+    if tokens is not features.tokens:
+        discount, margin = params.passage_discount, params.passage_ceiling_discount
+    doubt = familiarity.doubt(calibrated - discount, votes, model, margin)
     return Assessment(tokens, votes, calibrated, discount, doubt)
 
 
