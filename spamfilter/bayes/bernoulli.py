@@ -9,9 +9,10 @@ from spamfilter.bayes.counts import Numbers, TokenModel
 class Bernoulli(TokenModel):
     """Counts the messages of each class that hold each token. A class's total is its messages.
 
-    >>> model = Bernoulli([{}, {}], [0, 0])
-    >>> model.add({"prize", "today"}, label=1)
-    >>> model.add({"prize"}, label=1)
+    >>> today, prize = range(2)
+    >>> model = Bernoulli([[0, 0], [0, 0]], [0, 0])
+    >>> model.add([prize, today], label=1)
+    >>> model.add([prize], label=1)
     >>> model.smooth(alphas=[1, 1])
     >>> model.probability(count=2, label=1)  # (2 + 1) / (2 + 2), for "prize" in spam
     0.75
@@ -32,11 +33,11 @@ class Bernoulli(TokenModel):
         """Give P(token is present | class)."""
         return (count + self._alphas[label]) / self._denominators[label]
 
-    def add(self, tokens: Collection[str], label: int) -> None:
+    def add(self, tokens: Collection[int], label: int) -> None:
         self.increase(tokens, label, repeat(1))
         self.totals[label] += 1
 
-    def remove(self, tokens: Collection[str], label: int) -> None:
+    def remove(self, tokens: Collection[int], label: int) -> None:
         """Undo `add`. No count falls below zero, as pruning may have dropped a token."""
         amounts = [-1 if count else 0 for count in self.counts_of(tokens, label)]
         self.increase(tokens, label, amounts)

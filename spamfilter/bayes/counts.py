@@ -1,10 +1,8 @@
 """What the two token models share: a count for each class and token, and its log ratio."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator
-from itertools import repeat
+from collections.abc import Iterable, Iterator
 from math import log
-from operator import add
 from typing import Any
 
 from spamfilter.bayes.params import HAM, SPAM
@@ -16,8 +14,8 @@ Numbers = Any
 class TokenModel(ABC):
     """A Naive Bayes model of tokens.
 
-    `counts` and `totals` have an entry for each class. In the filter, a class's counts are a
-    dictionary by token; in the estimators they are a row of an array.
+    `counts` and `totals` have an entry for each class. A token is an index into a class's counts,
+    which are a list in the filter and a row of an array in the estimators.
     """
 
     def __init__(self, counts: Any, totals: Iterable[Numbers]) -> None:
@@ -32,10 +30,11 @@ class TokenModel(ABC):
         """Give log P(token | spam) / P(token | ham) for a token that has these counts."""
         return log(self.probability(spam_count, SPAM) / self.probability(ham_count, HAM))
 
-    def counts_of(self, tokens: Iterable[str], label: int) -> Iterator[int]:
-        return map(self.counts[label].get, tokens, repeat(0))
+    def counts_of(self, tokens: Iterable[int], label: int) -> Iterator[int]:
+        return map(self.counts[label].__getitem__, tokens)
 
-    def increase(self, tokens: Collection[str], label: int, amounts: Iterable[int]) -> None:
+    def increase(self, tokens: Iterable[int], label: int, amounts: Iterable[int]) -> None:
         """Add an amount to the count of each token, leaving the totals as they are."""
-        new_counts = map(add, self.counts_of(tokens, label), amounts)
-        self.counts[label].update(zip(tokens, new_counts, strict=True))
+        counts = self.counts[label]
+        for token, amount in zip(tokens, amounts, strict=False):
+            counts[token] += amount

@@ -39,32 +39,35 @@ class Voter:
         self._model = model
         self._damping = damping
         self._threshold = threshold
-        self.evidence: dict[str, float] = {}
+        self.evidence = [0.0]  # By the token's index, like the counts.
         self._evidence_for = cache(self._work_out)  # Most tokens share their counts with others.
 
-    def tally(self, tokens: Iterable[str]) -> tuple[float, float, int]:
+    def tally(self, tokens: Iterable[int]) -> tuple[float, float, int]:
         """Give the vote's numerator and denominator, and the number of tokens with evidence.
 
         The vote is sum(r) / (sum(|r|) + damping) over the tokens' evidence r. It is bounded, so a
         long body cannot drown the headers.
         """
-        evidence = list(filter(None, map(self.evidence.get, tokens)))
-        return sum(evidence), sum(map(abs, evidence)) + self._damping, len(evidence)
+        evidence = self.evidence
+        found = [ratio for token in tokens if (ratio := evidence[token])]
+        return sum(found), sum(map(abs, found)) + self._damping, len(found)
 
-    def shares(self, tokens: Collection[str]) -> list[float]:
+    def shares(self, tokens: Collection[int]) -> list[float]:
         """Give each token's part of the vote."""
         _, denominator, _ = self.tally(tokens)
-        return [self.evidence.get(token, 0.0) / denominator for token in tokens]
+        return [self.evidence[token] / denominator for token in tokens]
 
-    def refresh(self, tokens: Collection[str]) -> None:
+    def refresh(self, tokens: Iterable[int]) -> None:
         """Work out the evidence of tokens whose counts have changed."""
-        counts = self._model.counts_of(tokens, HAM), self._model.counts_of(tokens, SPAM)
-        self.evidence.update(zip(tokens, map(self._evidence_for, *counts), strict=True))
+        evidence, evidence_for = self.evidence, self._evidence_for
+        ham, spam = self._model.counts
+        for token in tokens:
+            evidence[token] = evidence_for(ham[token], spam[token])
 
     def refresh_all(self) -> None:
         """Work out all evidence again, after the model's smoothing has changed."""
         self._evidence_for.cache_clear()
-        self.refresh(self.evidence)
+        self.evidence = list(map(self._evidence_for, *self._model.counts))
 
     def _work_out(self, ham_count: int, spam_count: int) -> float:
         log_ratio = self._model.log_ratio(ham_count, spam_count)
@@ -76,12 +79,15 @@ class Field:
     """The tokens of one part of a message, such as its subject.
 
     The models need hold only the tokens that are to be scored, but their totals cover all tokens.
+    `vocabulary` gives the index of each token that they hold. Index 0 stands for all others, and
+    its counts stay at zero.
     """
 
     def __init__(self, params: Params = DEFAULTS) -> None:
         self._params = params
-        self.multinomial = Multinomial([{}, {}], [0, 0])
-        self.bernoulli = Bernoulli([{}, {}], [0, 0])
+        self.vocabulary: dict[str, int] = {}
+        self.multinomial = Multinomial([[0], [0]], [0, 0])
+        self.bernoulli = Bernoulli([[0], [0]], [0, 0])
         self.voters = (
             Voter(self.multinomial, params.multinomial_damping),
             Voter(self.bernoulli, params.bernoulli_damping, params.bernoulli_threshold),
@@ -91,8 +97,9 @@ class Field:
     def votes(self, tokens: Collection[str]) -> Votes:
         if not tokens:
             return NO_VOTES
-        evidence, strength, known = self.voters[0].tally(tokens)
-        bernoulli_evidence, bernoulli_strength, _ = self.voters[1].tally(tokens)
+        held = list(filter(None, map(self.vocabulary.get, tokens)))
+        evidence, strength, known = self.voters[0].tally(held)
+        bernoulli_evidence, bernoulli_strength, _ = self.voters[1].tally(held)
         unknown = len(tokens) - known
         return Votes(
             len(tokens),
@@ -102,27 +109,34 @@ class Field:
             unknown / len(tokens),
         )
 
+    def shares(self, tokens: Iterable[str]) -> list[list[float]]:
+        """Give each token's part of the Multinomial vote, and each one's of the Bernoulli vote."""
+        indexes = self._indexes(tokens)
+        return [voter.shares(indexes) for voter in self.voters]
+
     def log_ratios(self, tokens: Iterable[str]) -> list[float]:
         """Give each token's log ratio in the Multinomial model."""
-        return list(map(self.voters[0].evidence.get, tokens, repeat(0.0)))
+        return list(map(self.voters[0].evidence.__getitem__, self._indexes(tokens)))
 
     def add(self, tokens: Collection[str], label: int, weight: int) -> None:
-        self.multinomial.add(tokens, label, weight)
-        self.bernoulli.add(tokens, label)
-        self._refresh(tokens)
+        indexes = self._hold(tokens)
+        self.multinomial.add(indexes, label, weight)
+        self.bernoulli.add(indexes, label)
+        self._refresh(indexes)
 
     def remove(self, tokens: Collection[str], label: int, weight: int) -> None:
         """Undo `add`, but take no more than is there, as pruning may have dropped a token."""
+        indexes = self._indexes(tokens)
         stored = zip(
-            self.multinomial.counts_of(tokens, label),
-            self.bernoulli.counts_of(tokens, label),
+            self.multinomial.counts_of(indexes, label),
+            self.bernoulli.counts_of(indexes, label),
             strict=True,
         )
         # A token's last message takes all of its weight along.
         weights = [min(weight, held) if messages > 1 else held for held, messages in stored]
-        self.multinomial.remove(tokens, label, weights)
-        self.bernoulli.remove(tokens, label)
-        self._refresh(tokens)
+        self.multinomial.remove(indexes, label, weights)
+        self.bernoulli.remove(indexes, label)
+        self._refresh(indexes)
 
     @property
     def totals(self) -> Counts:
@@ -132,14 +146,9 @@ class Field:
 
     def rows(self, tokens: Collection[str]) -> Iterator[Row]:
         """Give the counts of each token, in the order of `Counts`."""
-        return zip(
-            tokens,
-            self.multinomial.counts_of(tokens, HAM),
-            self.multinomial.counts_of(tokens, SPAM),
-            self.bernoulli.counts_of(tokens, HAM),
-            self.bernoulli.counts_of(tokens, SPAM),
-            strict=True,
-        )
+        indexes = self._indexes(tokens)
+        columns = [model.counts_of(indexes, label) for model, label in self._columns()]
+        return zip(tokens, *columns, strict=True)
 
     def add_totals(self, totals: Counts) -> None:
         """Add the totals of stored counts. Several sets of counts may be added up in one field."""
@@ -154,24 +163,41 @@ class Field:
         if not rows:
             return
         tokens, *columns = zip(*rows, strict=True)
+        indexes = self._hold(tokens)
         for (model, label), counts in zip(self._columns(), columns, strict=True):
-            model.increase(list(compress(tokens, counts)), label, filter(None, counts))
-        self._refresh(tokens)
+            model.increase(compress(indexes, counts), label, filter(None, counts))
+        self._refresh(indexes)
 
     def replace(self, totals: Counts, rows: Sequence[Row]) -> None:
         """Set the totals, and the counts of some tokens, to what another process has stored."""
+        indexes = self._hold([row[0] for row in rows])
         for column, (model, label) in enumerate(self._columns()):
             model.totals[label] = totals[column]
-            model.counts[label].update({row[0]: row[1:][column] for row in rows})
-        self._refresh([row[0] for row in rows])
+            for index, row in zip(indexes, rows, strict=True):
+                model.counts[label][index] = row[1 + column]
+        self._refresh(indexes)
+
+    def _indexes(self, tokens: Iterable[str]) -> list[int]:
+        return list(map(self.vocabulary.get, tokens, repeat(0)))
+
+    def _hold(self, tokens: Collection[str]) -> list[int]:
+        """Give the tokens' indexes, after making room for those that are new."""
+        vocabulary, before = self.vocabulary, len(self.vocabulary)
+        indexes = [vocabulary.setdefault(token, len(vocabulary) + 1) for token in tokens]
+        if new := len(vocabulary) - before:
+            for model, label in self._columns():
+                model.counts[label] += [0] * new
+            for voter in self.voters:
+                voter.evidence += [0.0] * new
+        return indexes
 
     def _columns(self) -> list[tuple[TokenModel, int]]:
         models = (self.multinomial, self.bernoulli)
         return [(model, label) for model in models for label in (HAM, SPAM)]
 
-    def _refresh(self, tokens: Collection[str]) -> None:
+    def _refresh(self, indexes: Collection[int]) -> None:
         for voter in self.voters:
-            voter.refresh(tokens)
+            voter.refresh(indexes)
         drift = max(
             abs(log(now[SPAM] / now[HAM] * then[HAM] / then[SPAM]))
             for now, then in zip(self._sizes(), self._smoothed_for, strict=True)

@@ -10,9 +10,10 @@ from spamfilter.bayes.counts import Numbers, TokenModel
 class Multinomial(TokenModel):
     """Counts the weight of each token in each class. A class's total is the sum of its counts.
 
-    >>> model = Multinomial([{}, {}], [0, 0])
-    >>> model.add({"lunch", "today"}, label=0, weight=1)
-    >>> model.add({"prize", "today"}, label=1, weight=1)
+    >>> lunch, today, prize = range(3)
+    >>> model = Multinomial([[0, 0, 0], [0, 0, 0]], [0, 0])
+    >>> model.add([lunch, today], label=0, weight=1)
+    >>> model.add([prize, today], label=1, weight=1)
     >>> model.smooth(alphas=[1, 1], alpha_totals=[3, 3])
     >>> model.probability(count=1, label=1)  # (1 + 1) / (2 + 3), for "prize" in spam
     0.4
@@ -30,11 +31,11 @@ class Multinomial(TokenModel):
         """Give P(token | class), with Lidstone smoothing."""
         return (count + self._alphas[label]) / self._denominators[label]
 
-    def add(self, tokens: Collection[str], label: int, weight: int) -> None:
+    def add(self, tokens: Collection[int], label: int, weight: int) -> None:
         self.increase(tokens, label, repeat(weight))
         self.totals[label] += weight * len(tokens)
 
-    def remove(self, tokens: Collection[str], label: int, weights: Sequence[int]) -> None:
+    def remove(self, tokens: Collection[int], label: int, weights: Sequence[int]) -> None:
         """Take a weight from each token, which must have at least that much."""
         self.increase(tokens, label, map(neg, weights))
         self.totals[label] -= sum(weights)

@@ -125,8 +125,7 @@ def _scored(features: Features, assessment: Assessment, model: Model) -> list[Ev
     multinomial, bernoulli, gaussian = (model.scale * weight for weight in weights)
     found = []
     for name, field, tokens in zip(FIELDS, model.fields, assessment.tokens, strict=True):
-        by_voter = [voter.shares(tokens) for voter in field.voters]
-        for token, *votes in zip(tokens, *by_voter, strict=True):
+        for token, *votes in zip(tokens, *field.shares(tokens), strict=True):
             shares = (multinomial * votes[0], bernoulli * votes[1], 0.0)
             found.append(Evidence(name, token, sum(shares), shares))
     ratios = model.gaussian.log_ratios(features.measurements)

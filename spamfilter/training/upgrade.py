@@ -17,7 +17,7 @@ def raise_counts(model: Model, floor: Model) -> list[list[str]]:
 
 
 def _raise_field(field: Field, floor: Field) -> list[str]:
-    tokens = list({*floor.bernoulli.counts[0], *floor.bernoulli.counts[1]})
+    tokens = list(floor.vocabulary)
     rows = []
     for (token, *wanted), (_, *held) in zip(floor.rows(tokens), field.rows(tokens), strict=True):
         ham_weight, spam_weight, ham, spam = map(_lack, wanted, held)

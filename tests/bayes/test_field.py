@@ -51,7 +51,8 @@ def test_a_token_has_the_same_log_ratio_in_the_filter_as_in_the_estimators():
     for voter, (estimator, threshold) in zip(field.voters, estimators, strict=True):
         ham, spam = estimator.fit(samples, labels).feature_log_prob_
         expected = [ratio - min(max(ratio, -threshold), threshold) for ratio in spam - ham]
-        assert [voter.evidence[token] for token in "abcd"] == pytest.approx(expected, abs=1e-6)
+        found = [voter.evidence[field.vocabulary[token]] for token in "abcd"]
+        assert found == pytest.approx(expected, abs=1e-6)
         assert expected[1] < 0 < expected[3]
 
 
@@ -90,7 +91,7 @@ def test_votes_are_bounded_and_their_parts_add_up(taught, message):
     cast = votes(field, message)
     assert all(-1 < vote < 1 for vote in cast)
     assert votes(field, message | {"unseen"}) == cast
-    assert [sum(voter.shares(message)) for voter in field.voters] == pytest.approx(cast)
+    assert list(map(sum, field.shares(message))) == pytest.approx(cast)
 
 
 @given(lessons, tokens)
