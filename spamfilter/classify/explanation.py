@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from spamfilter.bayes.model import Model
 from spamfilter.bayes.odds import logit
+from spamfilter.classify.verdict import Verdict
 from spamfilter.features.metadata import NAMES
 from spamfilter.features.tokenizer import FIELDS
 from spamfilter.features.vectorizer import BODY, Features
@@ -118,6 +119,15 @@ def explain(features: Features, model: Model) -> list[Evidence]:
         *(Evidence(BASELINE, name, -amount) for name, amount in adjustments.items() if amount),
         *found,
     ]
+
+
+def with_rule(evidence: list[Evidence], verdict: Verdict) -> list[Evidence]:
+    """Add an entry for the change that a rule made to the log odds, if one applied."""
+    if not verdict.rule:
+        return evidence
+    change = verdict.log_odds - sum(item.log_odds for item in evidence)
+    place = len(baseline(evidence))
+    return [*evidence[:place], Evidence(BASELINE, "rule", change), *evidence[place:]]
 
 
 def _scored(features: Features, assessment: Assessment, model: Model) -> list[Evidence]:

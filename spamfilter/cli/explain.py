@@ -61,13 +61,15 @@ def show(data: bytes, settings: Settings, everything: bool = False) -> None:
     raw = RawMessage(data)
     verdict, evidence, listed = _explain(raw, settings, everything)
     name = console.coloured(verdict.verdict, verdict.verdict)
-    reason = f" ({verdict.reason})" if verdict.reason else ""
+    note = verdict.reason or verdict.rule
+    reason = f" ({note})" if note else ""
     click.echo(f"{name} {verdict.probability:.4f}, log-odds {verdict.log_odds:+.2f}{reason}")
     for title, text in zip(("From:", "Subject:"), raw.shown(), strict=True):
         click.echo(f"{title:8} {text[:_MAX_SHOWN]}")
+    meanings = {**MEANINGS, "rule": f"the models were overruled, as {verdict.rule}"}
     parts = _parts(evidence).values()
     for title, part in zip(("Baseline", "By model", "By field"), parts, strict=True):
-        _section(title, [(f"{key:12} {MEANINGS[key]}", value) for key, value in part.items()])
+        _section(title, [(f"{key:12} {meanings[key]}", value) for key, value in part.items()])
     _section("By token", [(item.describe(), item.log_odds) for item in listed])
 
 
@@ -94,6 +96,7 @@ def _explain(
             ),
             [features],
         )
+    evidence = explanation.with_rule(evidence, verdict)
     listed = [item for item in evidence if item.field != explanation.BASELINE]
     if everything:
         return verdict, evidence, listed + explanation.unscored_words(features, listed)

@@ -14,6 +14,7 @@ MAX_BYTES = 1600
 
 # A text of more characters than this has room for padding, and may be searched for a passage.
 _SHORT_TEXT = 600
+_SHORT_TEXT_BEYOND_ASCII = 400  # Chinese says more in a character, and less of it is scored.
 # Of a very long text, so many characters from the start and from the end are searched.
 _SEARCHED_START = 48_000
 _SEARCHED_END = 16_000
@@ -105,5 +106,6 @@ def _opening(message: Message) -> str:
 def _searched_text(message: Message) -> str:
     text = message.text
     if len(text) <= _SEARCHED_START + _SEARCHED_END:
-        return text if len(text) > _SHORT_TEXT else ""
+        is_short = len(text) <= (_SHORT_TEXT if text.isascii() else _SHORT_TEXT_BEYOND_ASCII)
+        return "" if is_short else text
     return f"{text[:_SEARCHED_START]} {text[-_SEARCHED_END:]}"
