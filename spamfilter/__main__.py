@@ -8,11 +8,11 @@ def main() -> int:
     # Importing Click takes longer than judging a message, so `filter`, which runs for every mail,
     # goes round it when its arguments are plain. All else, and every mistake, is Click's.
     arguments = sys.argv[1:]
-    db, config = _take(arguments, "--db"), _take(arguments, "--config")
+    locations = [_take(arguments, option) for option in ("--db", "--config", "--shared-db")]
     if arguments == ["filter"]:
         from spamfilter.classify.delivery import run_filter
 
-        os._exit(run_filter(db, config))  # All is written and closed; tidying up takes a tenth.
+        os._exit(run_filter(*locations))  # All is written and closed; tidying up takes a tenth.
     from spamfilter.cli.console import guarded
     from spamfilter.cli.main import run
 

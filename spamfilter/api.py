@@ -1,7 +1,5 @@
 """`SpamFilter`: the filter for Python programs."""
 
-from __future__ import annotations
-
 import os
 import threading
 from typing import Self
@@ -19,22 +17,39 @@ Path = str | os.PathLike[str]
 
 
 class SpamFilter:
-    """A model file, found as the command finds it. Threads may share one `SpamFilter`.
+    """Classifies and learns with a model file, which is found as the command finds it.
 
-    Messages are whole mails, as bytes or text. Faults raise `SpamfilterError`.
+    With `shared_db`, that file holds one user's corrections to a shared model. Messages are whole
+    mails, as bytes or text. Faults raise `SpamfilterError`. Threads may share one `SpamFilter`.
     """
 
-    def __init__(self, db: Path | None = None, config: Path | None = None) -> None:
-        self.settings = configuration.load(os.fspath(db or ""), os.fspath(config or ""))
-        self._reader = Reader(self.settings.db)
+    def __init__(
+        self, db: Path | None = None, config: Path | None = None, shared_db: Path | None = None
+    ) -> None:
+        self._use(configuration.load(*(os.fspath(path or "") for path in (db, config, shared_db))))
+
+    @classmethod
+    def from_settings(cls, settings: configuration.Settings) -> Self:
+        """Return a filter with these settings, without reading any settings file."""
+        instance = cls.__new__(cls)
+        instance._use(settings)
+        return instance
+
+    def _use(self, settings: configuration.Settings) -> None:
+        self.settings = settings
+        self._reader = Reader.from_settings(settings)
         self._lock = threading.Lock()
 
     def classify(self, message: bytes | str) -> Verdict:
+        """Return the verdict on a message."""
         with self._lock:
             return classify(as_bytes(message), self._reader, self.settings)
 
     def learn(self, message: bytes | str, label: str) -> str:
-        """Learn as "spam" or "ham". Gives "learned", "relabelled" or "known"."""
+        """Learn a message as "spam" or "ham". Return "learned", "relabelled" or "known".
+
+        The GTUBE test message is never learned, and gives "skipped".
+        """
         if label not in LABELS:
             raise ValueError(f'label must be "spam" or "ham", not {label!r}')
         raw = RawMessage(as_bytes(message))
@@ -44,7 +59,7 @@ class SpamFilter:
             return outcome if trainer.commit() or outcome == SKIPPED else KNOWN
 
     def forget(self, message: bytes | str) -> bool:
-        """Take back what the message added. Gives False if it was never learned."""
+        """Take back what a message added. Return False if it was never learned."""
         raw = RawMessage(as_bytes(message))
         with open_existing(self.settings.db) as writer:
             trainer = Trainer(writer, self.settings.max_tokens)
@@ -52,8 +67,9 @@ class SpamFilter:
             return trainer.commit() > 0
 
     def close(self) -> None:
+        """Free the counts that are held in memory. No file stays open between calls."""
         with self._lock:
-            self._reader.close()
+            self._reader = Reader.from_settings(self.settings)
 
     def __enter__(self) -> Self:
         return self

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import Protocol, TypeVar
 
 from spamfilter.errors import describe
@@ -29,13 +29,20 @@ def judge_safely(judge: Callable[[], Result], on_fault: Callable[[str], Result])
         return on_fault(describe(error))
 
 
-def run_filter(db: str | None = None, config_file: str | None = None, fault: str = "") -> int:
+def run_filter(
+    db: str | None = None,
+    config_file: str | None = None,
+    shared_db: str | None = None,
+    *,
+    fault: str = "",
+) -> int:
     """Copy standard input to standard output with a verdict header. Gives the exit status."""
 
     def value_for(raw: bytes) -> str:
         if fault:
             return _unjudged(fault)
-        return judge_safely(lambda: header_value(_classify(raw, db, config_file)), _unjudged)
+        locations = db, config_file, shared_db
+        return judge_safely(lambda: header_value(_classify(raw, *locations)), _unjudged)
 
     return os.EX_OK if pass_on(HEADER, value_for) else os.EX_TEMPFAIL
 
@@ -72,12 +79,11 @@ def _value(verdict: str, probability: float, reason: str | None) -> str:
     return f'{value}; reason="{plain}"'
 
 
-def _classify(raw: bytes, db: str | None, config_file: str | None) -> Judgement:
+def _classify(raw: bytes, *locations: str | None) -> Judgement:
     # Imported here so that even a broken installation passes mail on.
     from spamfilter import config
     from spamfilter.classify.verdict import classify
     from spamfilter.store.reader import Reader
 
-    settings = config.load(db, config_file)
-    with closing(Reader(settings.db)) as reader:
-        return classify(raw, reader, settings)
+    settings = config.load(*locations)
+    return classify(raw, Reader.from_settings(settings), settings)

@@ -18,11 +18,11 @@ Contacts = Callable[[Collection[bytes]], Mapping[bytes, str]]
 
 def contacts_in_sent(raw: RawMessage) -> dict[bytes, str]:
     """Return what a message from a Sent folder shows, by digest."""
-    found = {_digest("address", address): WRITTEN for address in raw.recipients()}
+    found = {digest("address", address): WRITTEN for address in raw.recipients()}
     if identifier := raw.message_id():
-        found[_digest("id", identifier)] = WRITTEN
+        found[digest("id", identifier)] = WRITTEN
     if raw.sender.address:
-        found[_digest("address", raw.sender.address)] = OWN
+        found[digest("address", raw.sender.address)] = OWN
     return found
 
 
@@ -35,8 +35,8 @@ def is_allowed(raw: RawMessage, settings: Settings, contacts: Contacts) -> bool:
     )
     if not is_listed or raw.fails_authentication():
         return False
-    digest = _digest("address", sender.address)
-    return contacts([digest]).get(digest) != OWN
+    key = digest("address", sender.address)
+    return contacts([key]).get(key) != OWN
 
 
 def reason_to_trust(raw: RawMessage, contacts: Contacts) -> str | None:
@@ -49,19 +49,19 @@ def reason_to_trust(raw: RawMessage, contacts: Contacts) -> str | None:
 
 def contact_of(raw: RawMessage, contacts: Contacts) -> bytes | None:
     """Return the sender's digest, if the user's verdict on this mail bears on trust in them."""
-    digest, kind, is_reply = _look_up(raw, contacts)
-    return digest if (kind or is_reply) and not raw.fails_authentication() else None
+    key, kind, is_reply = _look_up(raw, contacts)
+    return key if (kind or is_reply) and not raw.fails_authentication() else None
 
 
 def _look_up(raw: RawMessage, contacts: Contacts) -> tuple[bytes, str | None, bool]:
     """Return the sender's digest, what it stands for, and whether the mail answers sent mail."""
-    digest = _digest("address", raw.sender.address)
-    references = [_digest("id", one) for one in raw.referenced_ids()[:_MAX_REFERENCES]]
-    known = contacts([digest, *references])
-    return digest, known.get(digest), any(one in known for one in references)
+    key = digest("address", raw.sender.address)
+    references = [digest("id", one) for one in raw.referenced_ids()[:_MAX_REFERENCES]]
+    known = contacts([key, *references])
+    return key, known.get(key), any(one in known for one in references)
 
 
-def _digest(kind: str, text: str) -> bytes:
+def digest(kind: str, text: str) -> bytes:
     from hashlib import blake2b  # Delivery needs it only for spam.
 
     return blake2b(f"{kind}:{text}".encode(errors="replace"), digest_size=12).digest()

@@ -1,17 +1,19 @@
 """Give a verdict on a message."""
 
 import time
+from collections.abc import Collection
 from functools import partial
 
 from spamfilter.bayes.model import Model
 from spamfilter.bayes.odds import logit, sigmoid
-from spamfilter.classify import senders
+from spamfilter.classify import corrections, senders
 from spamfilter.config import Settings
 from spamfilter.features.tokenizer import has_gtube
 from spamfilter.features.vectorizer import Features, extract
 from spamfilter.mail.raw import RawMessage
 from spamfilter.scoring import likelihood
 from spamfilter.store import contacts
+from spamfilter.store.corrections import find as find_corrections
 from spamfilter.store.reader import Reader
 
 GTUBE_LOG_ODDS = 100.0
@@ -59,14 +61,32 @@ class Verdict:
 def classify(data: bytes, reader: Reader, settings: Settings) -> Verdict:
     raw = RawMessage(data)
     features = extract(raw)
-    return reader.read(
-        lambda model: judge_message(raw, features, model, settings, contacts_of(reader)), [features]
-    )
+    return reader.read(lambda model: judge_with(reader, raw, features, model, settings), [features])
+
+
+def judge_with(
+    reader: Reader, raw: RawMessage, features: Features, model: Model, settings: Settings
+) -> Verdict:
+    """Judge a message inside `Reader.read`, with the contacts and corrections in its files."""
+    verdict = judge_message(raw, features, model, settings, contacts_of(reader))
+    if not (reader.shared and reader.connection) or verdict.reason or has_gtube(features.tokens):
+        return verdict
+    look_up = partial(find_corrections, reader.connection)
+    corrected = corrections.apply(raw, features, verdict.log_odds, settings, look_up)
+    if not corrected or verdict.rule == senders.ALLOWED:
+        return verdict
+    log_odds, rule = corrected
+    return Verdict(verdict_at(log_odds, settings), log_odds, rule=rule)
 
 
 def contacts_of(reader: Reader) -> senders.Contacts:
-    """Return the model's contacts, for use inside `Reader.read`."""
-    return partial(contacts.find, reader.connection)
+    """Return the contacts of the model and of any shared one, for use inside `Reader.read`."""
+
+    def find(digests: Collection[bytes] | None) -> dict[bytes, str]:
+        shared = contacts.find(reader.shared.connection, digests) if reader.shared else {}
+        return shared | contacts.find(reader.connection, digests)
+
+    return find
 
 
 def judge_message(

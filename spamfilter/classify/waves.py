@@ -31,7 +31,7 @@ def estimate(
     folders: Sequence[Folder], since: float | None, settings: Settings, problems: list[str]
 ) -> Wave:
     now = time.time()
-    with closing(Reader(settings.db)) as reader:
+    with closing(Reader.from_settings(settings)) as reader:
         reason, current = reader.read(lambda model: (untrained_reason(model), model.prior(now)))
     if reason:
         raise DataError(reason)

@@ -27,13 +27,17 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 
 def location_options(command: Command) -> Command:
-    """Add `--db` and `--config`, which work both before and after the command's name."""
+    """Add `--db`, `--shared-db` and `--config`, which work before or after the command's name."""
 
     def remember(context: click.Context, option: click.Parameter, value: str | None) -> None:
         if value:
             context.meta[f"spamfilter.{option.name}"] = value
 
-    for name, text in (("--config", "The settings file."), ("--db", "The model file.")):
+    for name, text in (
+        ("--config", "The settings file."),
+        ("--shared-db", "A shared model, over which --db holds personal corrections."),
+        ("--db", "The model file."),
+    ):
         path = click.Path(readable=False)
         add = click.option(
             name, type=path, metavar="FILE", expose_value=False, callback=remember, help=text
@@ -42,10 +46,14 @@ def location_options(command: Command) -> Command:
     return command
 
 
-def locations() -> tuple[str | None, str | None]:
-    """The values of `--db` and `--config`."""
+def locations() -> tuple[str | None, str | None, str | None]:
+    """Return the values of `--db`, `--config` and `--shared-db`."""
     meta = click.get_current_context().meta
-    return meta.get("spamfilter.db"), meta.get("spamfilter.config")
+    return (
+        meta.get("spamfilter.db"),
+        meta.get("spamfilter.config"),
+        meta.get("spamfilter.shared_db"),
+    )
 
 
 def load_settings() -> config.Settings:

@@ -68,7 +68,7 @@ def command(spam: bool, ham: bool, dry_run: bool, fresh: bool, paths: tuple[str,
       spamfilter train --ham --dry-run archive.mbox
     """
     from spamfilter.classify.verdict import untrained_reason
-    from spamfilter.store.rebuilding import replace
+    from spamfilter.store.backup import replace
     from spamfilter.training.trainer import Trainer
 
     if spam and ham:
@@ -160,7 +160,7 @@ def _open(db: str, *, fresh: bool, dry_run: bool, has_mail: bool) -> AbstractCon
     from spamfilter.store.opening import open_existing, open_scratch_copy, open_writer
 
     if fresh:
-        from spamfilter.store.rebuilding import require_replaceable
+        from spamfilter.store.backup import require_replaceable
 
         if not dry_run:
             require_replaceable(db)

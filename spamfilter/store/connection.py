@@ -1,8 +1,19 @@
-"""Open a model file, and check that it is one."""
+"""Open a model file, check that it is one, and keep its write-ahead log from harming it.
 
+SQLite finds a file's log by name alone. After `mv` or `cp` has put another model under that name,
+it would apply the old model's log to the new one. So every commit stores a random revision beside
+the one before it, and a log is used only if it holds the revision that the file has.
+"""
+
+import fcntl
 import os
 import sqlite3
 import stat
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import BinaryIO, TypeVar
 
 from spamfilter.errors import StorageError
 from spamfilter.store import faults
@@ -11,9 +22,29 @@ APPLICATION_ID = int.from_bytes(b"spmf")
 FORMAT = 2
 MEMORY = ":memory:"
 
+# Ways to open a file. The last takes no locks, makes no side files and ignores the log.
+READ_WRITE, READ_ONLY, FILE_ALONE = "mode=rw", "mode=ro", "immutable=1"
+
+# SQLite's own waiting is deaf to Ctrl-C, so it gets only a short turn at a time.
+TURN_SECONDS = 0.5
+PATIENCE_SECONDS = 120.0
+_PAUSE_SECONDS = 0.001, 0.03
+
+# Starts each revision. It is not valid UTF-8, so no token from a mail can contain it.
+_REVISION_PREFIX = b"\xff\xfespmf\xfe\xff"
+NO_REVISION = _REVISION_PREFIX + bytes(16)
+_CHUNK_BYTES = 1 << 17
+
+_PRIVATE = 0o600
+# Closing a file drops all of the process's locks on it, also those that another thread just took.
+_creating = threading.Lock()
+
+Result = TypeVar("Result")
+FileMark = tuple[int, int, int]  # The inode, the size, and the time of the last change.
+
 
 def file_status(path: str) -> os.stat_result | None:
-    """None if there is no file. Raises for those that SQLite would mistake for an empty one."""
+    """Return None if there is no file. Raise for one that SQLite would mistake for empty."""
     try:
         status = os.stat(path)
     except FileNotFoundError:
@@ -26,17 +57,60 @@ def file_status(path: str) -> os.stat_result | None:
     return status
 
 
-def connect(path: str, options: str, timeout: float) -> sqlite3.Connection:
-    """Transactions are explicit on the connection that this gives."""
+def file_mark(path: str) -> FileMark | None:
+    """Return a value that changes when the file is written or replaced, or None if it is absent."""
+    status = None if path == MEMORY else file_status(path)
+    return status and (status.st_ino, status.st_size, status.st_ctime_ns)
+
+
+def create_private(path: str) -> None:
+    """Create a file that only its owner may read. A file that has content is left as it is."""
+    with _creating:
+        status = file_status(path)
+        if status is None:
+            os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+            os.close(os.open(path, os.O_CREAT | os.O_RDONLY, _PRIVATE))
+    if status is None or not status.st_size:
+        os.chmod(path, _PRIVATE)
+
+
+def connect(path: str, mode: str = READ_WRITE, timeout: float = TURN_SECONDS) -> sqlite3.Connection:
+    """Open a connection on which transactions are explicit. Close it with `disconnect`."""
+    if mode == READ_WRITE:
+        remove_foreign_log(path)
     quoted = os.fsencode(path).replace(b"%", b"%25").replace(b"?", b"%3f").replace(b"#", b"%23")
-    uri = MEMORY if path == MEMORY else f"file://{os.fsdecode(quoted)}?{options}"
+    uri = MEMORY if path == MEMORY else f"file://{os.fsdecode(quoted)}?{mode}"
     return sqlite3.connect(
         uri, timeout=timeout, isolation_level=None, check_same_thread=False, uri=True
     )
 
 
+def disconnect(connection: sqlite3.Connection, path: str) -> None:
+    """Close a connection. The last to close copies the log into the file, which may be new."""
+    with closing(connection), suppress(OSError):
+        remove_foreign_log(path)
+
+
+def disconnect_stale(connection: sqlite3.Connection, path: str) -> None:
+    """Close a connection whose file may have been overwritten, and have a new log by now.
+
+    The last to close deletes the log by name. So a read-only connection, which cannot, stays open
+    meanwhile, and a new one then tidies up.
+    """
+    with closing(connection), suppress(OSError, sqlite3.Error):
+        remove_foreign_log(path)
+        if not has_log(path):
+            return
+        with closing(connect(path, READ_ONLY)) as guard:
+            with suppress(sqlite3.Error):
+                guard.execute("PRAGMA user_version")
+            connection.close()
+        with closing(connect(path)) as tidier:
+            tidier.execute("PRAGMA user_version")
+
+
 def stored_format(connection: sqlite3.Connection, path: str) -> int:
-    """0 for an empty file, which may become a model. Raises unless it is that or one of ours."""
+    """Return the file's format, or 0 if it is empty. Raise if we cannot read it as a model."""
     owner, version, pages = connection.execute(
         "SELECT * FROM pragma_application_id, pragma_user_version, pragma_page_count"
     ).fetchone()
@@ -49,3 +123,118 @@ def stored_format(connection: sqlite3.Connection, path: str) -> int:
     if version < 1:
         raise faults.damaged(path, f"it claims the format {version}")
     return int(version)
+
+
+def read_revision(connection: sqlite3.Connection) -> bytes:
+    """Return the value that names this state of the model. Format 1 has `NO_REVISION`."""
+    if connection.execute("PRAGMA user_version").fetchone()[0] < 2:
+        return NO_REVISION
+    row = connection.execute("SELECT current FROM revision").fetchone()
+    return row[0] if row and isinstance(row[0], bytes) else b""
+
+
+def start_revision(connection: sqlite3.Connection, parent: bytes | None) -> bytes:
+    """Store and return a new revision. A backup has no parent, as no log can lead to it."""
+    revision = _REVISION_PREFIX + os.urandom(16)
+    connection.execute("REPLACE INTO revision VALUES (1, ?, ?)", [revision, parent])
+    return revision
+
+
+def log_path(path: str) -> str:
+    """Return the path of the log, which SQLite keeps beside the target of a symbolic link."""
+    return f"{os.path.realpath(path) if os.path.islink(path) else path}-wal"
+
+
+def index_path(path: str) -> str:
+    """Return the path of the log's index, the other side file."""
+    return log_path(path).removesuffix("wal") + "shm"
+
+
+def has_log(path: str) -> bool:
+    """Tell whether there is a log with anything in it."""
+    with suppress(OSError):
+        return path != MEMORY and os.path.getsize(log_path(path)) > 0
+    return False
+
+
+def has_foreign_log(path: str) -> bool:
+    """Tell whether the log was written for another file. In any doubt, it is the file's own."""
+    if not has_log(path):
+        return False
+    revision, is_backup = revision_in_file(path)
+    try:
+        with open(log_path(path), "rb", buffering=0) as log:
+            if not revision.startswith(_REVISION_PREFIX) or _contains(log, revision):
+                return False
+            return is_backup or _contains(log, _REVISION_PREFIX)
+    except OSError:
+        return False
+
+
+def revision_in_file(path: str) -> tuple[bytes, bool]:
+    """Return the revision of the file without its log, and whether it is an untouched backup."""
+    try:
+        with closing(connect(path, FILE_ALONE)) as connection:
+            revision = read_revision(connection)
+            query = "SELECT 1 FROM revision WHERE parent IS NULL"
+            return revision, revision != NO_REVISION and bool(connection.execute(query).fetchone())
+    except (sqlite3.Error, UnicodeDecodeError):
+        return b"", False  # A file that was half updated from its log cannot be read without it.
+
+
+def _contains(file: BinaryIO, wanted: bytes) -> bool:
+    position = 0
+    while chunk := os.pread(file.fileno(), _CHUNK_BYTES + len(wanted), position):
+        if wanted in chunk:
+            return True
+        position += _CHUNK_BYTES
+    return False
+
+
+def remove_foreign_log(path: str) -> None:
+    """Delete the side files that a replaced model has left behind."""
+
+    def remove() -> None:
+        if not has_foreign_log(path):
+            return
+        with commit_lock(path) as log:
+            # Without the lock, a commit between the looks at the file and the log may have misled.
+            if log and os.fstat(log.fileno()).st_nlink and has_foreign_log(path):
+                with suppress(FileNotFoundError):
+                    os.remove(index_path(path))
+                os.remove(log_path(path))
+                log.truncate(0)  # Those who still have it open must find nothing to copy.
+
+    patiently(remove)
+
+
+@contextmanager
+def commit_lock(path: str) -> Iterator[BinaryIO | None]:
+    """Lock the log, if there is one, for a commit and its checkpoint, or raise `BlockingIOError`.
+
+    Before 3.51.3, SQLite can lose a commit that restarts the log while another connection begins a
+    checkpoint (the "WAL-reset bug"). Its own locks let the two overlap, and this one does not.
+    """
+    if path == MEMORY or not os.path.exists(log_path(path)):
+        yield None
+        return
+    with open(log_path(path), "r+b", buffering=0) as log:
+        fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        try:
+            yield log
+        finally:
+            fcntl.flock(log, fcntl.LOCK_UN)  # A forked process may hold the descriptor too.
+
+
+def patiently(action: Callable[[], Result]) -> Result:
+    """Repeat an action for as long as it finds the file locked, within reason."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    pause, longest_pause = _PAUSE_SECONDS
+    while True:
+        try:
+            return action()
+        except (sqlite3.OperationalError, BlockingIOError) as error:
+            if not faults.is_busy(error) or time.monotonic() > deadline:
+                raise
+        time.sleep(pause)
+        pause = min(2 * pause, longest_pause)

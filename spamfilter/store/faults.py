@@ -5,7 +5,8 @@ import sqlite3
 
 from spamfilter.errors import DataError, SpamfilterError, StorageError, TemporaryError
 
-# What computing with text, NULL or a negative count in place of a stored number raises.
+# What computing with text, NULL or a negative count in place of a stored number raises. So do
+# many faults that are not the file's, which is therefore verified before it is blamed.
 BAD_VALUE_ERRORS = (TypeError, ValueError, ArithmeticError)
 BAD_VALUES = "it holds impossible values"
 REFUSED = "permission denied, or read-only; check the file and its folder"
@@ -16,7 +17,7 @@ _FEW_BLOCKS = 16
 
 
 class DamagedError(DataError):
-    pass
+    """The file is one of ours, but its contents are broken."""
 
 
 def damaged(path: str, detail: object) -> DamagedError:
@@ -49,19 +50,18 @@ def locked(path: str) -> TemporaryError:
 
 
 def is_busy(error: BaseException) -> bool:
-    return _code(error) in _BUSY
+    return isinstance(error, BlockingIOError) or _code(error) in _BUSY
 
 
 def explained(error: BaseException, path: str) -> SpamfilterError:
+    """Turn an error from SQLite or the operating system into one that names the cause."""
     if isinstance(error, SpamfilterError):
         return error
+    if is_busy(error):
+        return locked(path)
     if isinstance(error, OSError):
         return StorageError(f"cannot use {error.filename or path}: {error.strerror}")
-    if isinstance(error, BAD_VALUE_ERRORS):
-        return damaged(path, BAD_VALUES)
     code = _code(error)
-    if code in _BUSY:
-        return locked(path)
     if code == sqlite3.SQLITE_NOTADB:
         return not_a_database(path)
     if code in _DAMAGE:

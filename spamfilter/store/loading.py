@@ -1,87 +1,183 @@
 """Fetch counts from the tables into a `Model`, so that scoring needs no I/O."""
 
+import os
 import sqlite3
-from collections.abc import Collection
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection
 
-from spamfilter.bayes.field import Row
+from spamfilter.bayes.field import Counts, Row
+from spamfilter.bayes.gaussian import Gaussian
 from spamfilter.bayes.model import Model, Tokens
 from spamfilter.bayes.params import DEFAULTS, LABELS, Params
 from spamfilter.features.metadata import NAMES
 from spamfilter.features.tokenizer import FIELDS
 from spamfilter.features.vectorizer import Features
 from spamfilter.scoring import likelihood
+from spamfilter.store import faults
+from spamfilter.store.connection import MEMORY, NO_REVISION, read_revision
 
 COUNTS = "ham_weight, spam_weight, ham_messages, spam_messages"
 _BATCH = 32
 # Looking one message's tokens up costs about as much as reading so many pages in bulk.
 _PAGES_PER_MESSAGE = 6
+# The table `changes` holds the tokens of so many commits, if each changed at most so many.
+_KEPT_CHANGES = 16
+_MAX_CHANGED_TOKENS = 2000
+# A model that follows non-stop training spends at most this share of its time on smoothing.
+_SMOOTHING_SHARE = 0.05
 
 
 def empty_model(params: Params = DEFAULTS) -> Model:
     return Model(len(FIELDS), len(NAMES), params)
 
 
-class Snapshot:
-    """One state of a model file, as a `Model` whose tokens are fetched as they are needed.
+class LazyModel(ABC):
+    """A `Model` whose tokens are fetched as they are needed.
 
     The cost of one message thus does not grow with the model. Once enough messages have come, or
     are expected, all tokens are read at once.
     """
 
-    def __init__(self, connection: sqlite3.Connection, params: Params = DEFAULTS) -> None:
-        self._connection = connection
+    def __init__(self, params: Params, pages: int) -> None:
         self.model = empty_model(params)
-        _add_totals(connection, self.model)
+        self.pages = pages
         self.is_whole = False
         self._fetched: list[set[str]] = [set() for _ in FIELDS]
-        pages = connection.execute("PRAGMA page_count").fetchone()[0]
         self._messages_until_whole = pages // _PAGES_PER_MESSAGE
+
+    @abstractmethod
+    def stored_rows(self, field: int, tokens: Collection[str] | None) -> list[Row]:
+        """Return the counts of those of the tokens that are known, or of all tokens for None."""
 
     def fetch(self, features: Features) -> None:
         """Give the model the counts that it needs to score or learn one message."""
         self.expect(1)
-        if not self.is_whole:
-            for tokens in likelihood.lookups(features, self.model):
-                self._fetch_tokens(tokens)
-
-    def _fetch_tokens(self, tokens: Tokens) -> None:
-        for name, field, fetched, wanted in zip(
-            FIELDS, self.model.fields, self._fetched, tokens, strict=True
-        ):
-            missing = set(wanted) - fetched
-            field.add_rows(_find_tokens(self._connection, name, missing))
-            fetched |= missing
+        if self.is_whole:
+            return
+        for tokens in likelihood.lookups(features, self.model):
+            for index, (field, wanted) in enumerate(zip(self.model.fields, tokens, strict=True)):
+                if missing := set(wanted) - self._fetched[index]:
+                    field.add_rows(self.stored_rows(index, missing))
+                    self._fetched[index] |= missing
 
     def expect(self, messages: int) -> None:
         """Read all tokens now, if that is quicker than fetching those of so many messages."""
         self._messages_until_whole -= messages
         if self.is_whole or self._messages_until_whole >= 0:
             return
-        for name, field, fetched in zip(FIELDS, self.model.fields, self._fetched, strict=True):
-            rows = common_tokens(self._connection, name, 0)
+        for index, field in enumerate(self.model.fields):
+            rows, fetched = self.stored_rows(index, None), self._fetched[index]
             field.add_rows([row for row in rows if row[0] not in fetched] if fetched else rows)
         self.is_whole, self._fetched = True, []
 
 
-def _add_totals(connection: sqlite3.Connection, model: Model) -> None:
-    """Read all that does not grow with training."""
-    for row in connection.execute(f"SELECT field, {COUNTS} FROM fields"):
-        if row[0] in FIELDS:
-            model.fields[FIELDS.index(row[0])].add_totals(row[1:])
-    for row in connection.execute("SELECT name, label, weight, total, squares FROM measurements"):
-        if row[0] in NAMES:
-            model.gaussian.add_sums(NAMES.index(row[0]), LABELS.index(row[1]), row[2:])
-    state = read_state(connection)
-    model.messages = [int(state.get(label, 0)) for label in LABELS]
-    model.scale = state.get("scale", model.scale)
-    model.offset = state.get("offset", model.offset)
-    model.chosen_prior = state.get("prior")
-    model.chosen_prior_until = state.get("prior_until", 0.0)
-    model.last_training = state.get("last_training")
+class Snapshot(LazyModel):
+    """One state of a model file. If it outlives its connection, `connect` gives the next one."""
+
+    def __init__(
+        self,
+        connection: sqlite3.Connection,
+        params: Params = DEFAULTS,
+        path: str = MEMORY,
+        connect: Callable[[], sqlite3.Connection] | None = None,
+    ) -> None:
+        super().__init__(params, connection.execute("PRAGMA page_count").fetchone()[0])
+        self._connect, self._path = connect or (lambda: connection), path
+        self._revision = read_revision(connection)
+        self._last_change: tuple[int, int] | None = None
+        if self._revision != NO_REVISION:
+            query = "SELECT id, mark FROM changes ORDER BY id DESC LIMIT 1"
+            self._last_change = connection.execute(query).fetchone()
+        self._needs_smoothing, self._next_smoothing = False, 0.0
+        for field, totals in zip(self.model.fields, _field_totals(connection), strict=True):
+            field.add_totals(totals)
+        self._read_measurements(connection)
+        self._read_state(connection)
+
+    def stored_rows(self, field: int, tokens: Collection[str] | None) -> list[Row]:
+        try:
+            if tokens is None:
+                return common_tokens(self._connect(), FIELDS[field], 0)
+            return _find_tokens(self._connect(), FIELDS[field], tokens)
+        except sqlite3.Error as error:  # Of two layers, only this one knows whose fault it is.
+            raise faults.explained(error, self._path) from error
+
+    def catch_up(self) -> bool:
+        """Move on to the file's present state. Return False if that takes a new snapshot."""
+        connection = self._connect()
+        revision = read_revision(connection)
+        if revision == self._revision != NO_REVISION:
+            return True
+        if revision == NO_REVISION or not self._last_change:
+            return False
+        query = "SELECT id, mark, tokens FROM changes WHERE id >= ? ORDER BY id"
+        changes = connection.execute(query, self._last_change[:1]).fetchall()
+        if not changes or changes[0][:2] != self._last_change:
+            return False
+        if len(changes) > 1:
+            self._read_again(connection, [tokens.split("\n\n") for _, _, tokens in changes[1:]])
+        self._read_state(connection)
+        self._revision, self._last_change = revision, changes[-1][:2]
+        return True
+
+    def settle(self) -> None:
+        """Share the smoothing out for the present totals, unless that was done a moment ago.
+
+        It touches every token. Until it is done, a score may be off in its second decimal.
+        """
+        if self._needs_smoothing and (start := time.monotonic()) >= self._next_smoothing:
+            for field in self.model.fields:
+                field.smooth()
+            self._needs_smoothing = False
+            self._next_smoothing = start + (time.monotonic() - start) / _SMOOTHING_SHARE
+
+    def _read_again(self, connection: sqlite3.Connection, changes: list[list[str]]) -> None:
+        for index, totals in enumerate(_field_totals(connection)):
+            tokens = {token for change in changes for token in change[index].split("\n")}
+            if not self.is_whole:
+                tokens &= self._fetched[index]
+            self.model.fields[index].replace(totals, self.stored_rows(index, tokens))
+        self._read_measurements(connection)
+        self._needs_smoothing = True
+
+    def _read_measurements(self, connection: sqlite3.Connection) -> None:
+        self.model.gaussian = gaussian = Gaussian(len(NAMES), self.model.params)
+        query = "SELECT name, label, weight, total, squares FROM measurements"
+        for row in connection.execute(query).fetchall():
+            if row[0] in NAMES:
+                gaussian.add_sums(NAMES.index(row[0]), LABELS.index(row[1]), row[2:])
+
+    def _read_state(self, connection: sqlite3.Connection) -> None:
+        state, model = read_state(connection), self.model
+        model.messages = [int(state.get(label, 0)) for label in LABELS]
+        model.scale = state.get("scale", model.params.default_scale)
+        model.offset = state.get("offset", model.params.default_offset)
+        model.chosen_prior = state.get("prior")
+        model.chosen_prior_until = state.get("prior_until", 0.0)
+        model.last_training = state.get("last_training")
+
+
+def note_changed_tokens(connection: sqlite3.Connection, changed: Tokens | None) -> None:
+    """Record which tokens a commit has written, for `Snapshot.catch_up`. None stands for all."""
+    if changed is None or sum(map(len, changed)) > _MAX_CHANGED_TOKENS:
+        changed, kept = [], 1
+    else:
+        kept = _KEPT_CHANGES
+    # The mark tells this change from one that has the same number in another model.
+    mark = int.from_bytes(os.urandom(7))
+    tokens = "\n\n".join(["\n".join(field) or " " for field in changed])
+    number = connection.execute("INSERT INTO changes VALUES (NULL, ?, ?)", [mark, tokens]).lastrowid
+    connection.execute("DELETE FROM changes WHERE id <= ? - ?", [number, kept])
+
+
+def _field_totals(connection: sqlite3.Connection) -> list[Counts]:
+    found = {row[0]: row[1:] for row in connection.execute(f"SELECT field, {COUNTS} FROM fields")}
+    return [found.get(name, (0, 0, 0, 0)) for name in FIELDS]
 
 
 def read_state(connection: sqlite3.Connection) -> dict[str, float]:
-    rows = connection.execute("SELECT name, value FROM state WHERE value IS NOT NULL")
+    rows = connection.execute("SELECT name, value FROM state WHERE value IS NOT NULL").fetchall()
     return {name: float(value) for name, value in rows}
 
 

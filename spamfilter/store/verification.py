@@ -15,6 +15,7 @@ _CONTRADICTIONS = {
         UNION ALL SELECT 1 FROM fields WHERE {_COUNTS_ARE_BAD}
         UNION ALL SELECT 1 FROM measurements
         WHERE typeof(max(weight, total, squares)) != 'integer' OR weight < 0
+           OR ifnull(label, '') NOT IN ('ham', 'spam')
         UNION ALL SELECT 1 FROM messages
         WHERE typeof(weight) != 'integer' OR weight < 0 OR ifnull(mix, -1) NOT BETWEEN 0 AND 1
            OR typeof(score) NOT IN ('real', 'null')
@@ -38,7 +39,10 @@ _CONTRADICTIONS = {
 
 def verify(connection: sqlite3.Connection, path: str) -> None:
     """Raise if SQLite finds the file damaged, or if its tables contradict each other."""
-    (finding,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
+    try:
+        (finding,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
+    except UnicodeDecodeError:  # SQLite's complaint about a schema quotes it.
+        finding = "its schema is garbled"
     if finding != "ok":
         raise damaged(path, finding.splitlines()[-1])
     for contradiction, query in _CONTRADICTIONS.items():

@@ -1,13 +1,9 @@
-"""Change a model file, a whole transaction at a time."""
-
-from __future__ import annotations
+"""Store what training has learned."""
 
 import json
-import sqlite3
+import math
 import time
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 from spamfilter.bayes.calibration import Observation
@@ -17,8 +13,7 @@ from spamfilter.features.metadata import NAMES
 from spamfilter.features.tokenizer import FIELDS
 from spamfilter.features.vectorizer import PackedFeatures
 from spamfilter.store import loading
-from spamfilter.store.connection import FORMAT, stored_format
-from spamfilter.store.locking import patiently
+from spamfilter.store.transactions import WritableFile
 
 _PRUNE_TO = 0.8  # Of the cap, which leaves new tokens room to prove themselves.
 
@@ -34,51 +29,8 @@ class Record(NamedTuple):
     tokenizer: int  # The version that read it.
 
 
-class Writer:
-    def __init__(self, connection: sqlite3.Connection, path: str) -> None:
-        self.connection = connection
-        self._path = path
-        self._seen_version: object = None
-        patiently(self._prepare)
-
-    def _prepare(self) -> None:
-        execute = self.connection.execute
-        stored_format(self.connection, self._path)  # Anyone else's file is refused untouched.
-        execute("PRAGMA journal_mode = WAL")  # With a write-ahead log, readers never wait.
-        execute("PRAGMA synchronous = NORMAL")
-        # Otherwise the last to close the file empties the log into it, and shuts readers out.
-        execute("PRAGMA wal_autocheckpoint = 1")
-        execute("PRAGMA journal_size_limit = 0")
-        execute("PRAGMA cache_size = -32768")
-        execute("PRAGMA temp_store = MEMORY")
-        if stored_format(self.connection, self._path) < FORMAT:
-            self._migrate()
-
-    def _migrate(self) -> None:
-        with self.transaction():
-            # Of many that start at once, only the first pays for this slow import.
-            if (found_format := stored_format(self.connection, self._path)) < FORMAT:
-                from spamfilter.store.schema import migrate
-
-                migrate(self.connection, found_format)
-
-    def begin_reading(self) -> bool:
-        """Hold one state of the file, with no lock. True if it is not the one last seen."""
-        self.connection.execute("BEGIN")
-        return self._changed()
-
-    @contextmanager
-    def transaction(self) -> Iterator[bool]:
-        """Take the write lock. Gives True if others have changed the file meanwhile."""
-        self.connection.rollback()
-        with self.connection:
-            patiently(lambda: self.connection.execute("BEGIN IMMEDIATE"))
-            yield self._changed()
-
-    def _changed(self) -> bool:
-        before = self._seen_version
-        self._seen_version = self.connection.execute("PRAGMA data_version").fetchone()
-        return bool(before != self._seen_version)
+class Writer(WritableFile):
+    """Reads and writes what a model has learned. Changes need a `transaction`."""
 
     def record(self, identity: bytes) -> Record | None:
         row = self.connection.execute(
@@ -106,10 +58,9 @@ class Writer:
         ).fetchall()
 
     def save_records(self, records: dict[bytes, Record | None]) -> None:
-        self.connection.executemany(
-            "DELETE FROM messages WHERE identity = ?",
-            [(identity,) for identity, record in records.items() if not record],
-        )
+        forgotten = [(identity,) for identity, record in records.items() if not record]
+        for table in ("messages", "corrections"):
+            self.connection.executemany(f"DELETE FROM {table} WHERE identity = ?", forgotten)
         self.connection.executemany(
             "REPLACE INTO messages (identity, label, weight, score, mix, basis, tokenizer)"
             " VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -147,18 +98,9 @@ class Writer:
 
     def save_model(self, model: Model, changed: Tokens) -> None:
         """Write the totals, and the counts of the tokens that have changed."""
+        if any(changed):
+            self._save_tokens(model, changed)
         execute_many = self.connection.executemany
-        for name, field, tokens in zip(FIELDS, model.fields, changed, strict=True):
-            # Rows in key order fill the pages in turn.
-            rows = list(field.rows(sorted(tokens)))
-            execute_many(
-                f"REPLACE INTO tokens VALUES ('{name}', ?, ?, ?, ?, ?)",
-                [row for row in rows if row[3] or row[4]],
-            )
-            execute_many(
-                f"DELETE FROM tokens WHERE field = '{name}' AND token = ?",
-                [row[:1] for row in rows if not (row[3] or row[4])],
-            )
         execute_many(
             "REPLACE INTO fields VALUES (?, ?, ?, ?, ?)",
             [(name, *field.totals) for name, field in zip(FIELDS, model.fields, strict=True)],
@@ -174,6 +116,26 @@ class Writer:
         ham, spam = model.messages
         self.save_state(
             ham=ham, spam=spam, scale=model.scale, offset=model.offset, last_training=time.time()
+        )
+
+    def _save_tokens(self, model: Model, changed: Tokens) -> None:
+        execute_many, deleted = self.connection.executemany, 0
+        for name, field, tokens in zip(FIELDS, model.fields, changed, strict=True):
+            # Rows in key order fill the pages in turn.
+            rows = list(field.rows(sorted(tokens)))
+            execute_many(
+                f"REPLACE INTO tokens VALUES ('{name}', ?, ?, ?, ?, ?)",
+                [row for row in rows if row[3] or row[4]],
+            )
+            deleted += execute_many(
+                f"DELETE FROM tokens WHERE field = '{name}' AND token = ?",
+                [row[:1] for row in rows if not (row[3] or row[4])],
+            ).rowcount
+        # The words of a forgotten message must not linger in the list of changes.
+        loading.note_changed_tokens(self.connection, None if deleted else changed)
+        self.connection.execute(
+            "UPDATE state SET value = value + ? WHERE name = 'tokens_at_most'",
+            [sum(map(len, changed))],
         )
 
     def save_state(self, **values: float | None) -> None:
@@ -209,9 +171,14 @@ class Writer:
 
     def prune(self, max_tokens: int) -> bool:
         """If there are too many tokens, drop those that took the least part in mending errors."""
+        # Counting reads the whole table, so it waits until the cap may have been passed.
+        if loading.read_state(self.connection).get("tokens_at_most", math.inf) <= max_tokens:
+            return False
         tokens = loading.count_tokens(self.connection)
+        self.save_state(tokens_at_most=min(tokens, max_tokens))
         if tokens <= max_tokens:
             return False
+        loading.note_changed_tokens(self.connection, None)
         # Ties go by length: by name, whole fields and alphabets would be lost first.
         self.connection.execute(
             "DELETE FROM tokens WHERE (field, token) IN (SELECT field, token FROM tokens"

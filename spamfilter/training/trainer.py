@@ -12,13 +12,15 @@ from spamfilter.bayes import calibration, weighting
 from spamfilter.bayes.model import Model
 from spamfilter.bayes.params import DEFAULTS, SPAM, Params
 from spamfilter.classify import senders
-from spamfilter.classify.verdict import Verdict, judge_message
+from spamfilter.classify.corrections import origin_of
+from spamfilter.classify.verdict import Verdict, judge_message, judge_with
 from spamfilter.config import Settings
 from spamfilter.features import tokenizer
 from spamfilter.features.vectorizer import Features, PackedFeatures, extract, unpack
 from spamfilter.mail.raw import RawMessage
-from spamfilter.store import contacts, loading
+from spamfilter.store import contacts, corrections, loading
 from spamfilter.store.history import Arrival, History
+from spamfilter.store.reader import Reader
 from spamfilter.store.writer import Record, Writer
 from spamfilter.training import upgrade
 from spamfilter.training.labels import TOLD, VERDICT, Belief, own_label
@@ -50,8 +52,10 @@ class Trainer:
         self._amended: dict[bytes, Record] = {}  # Records whose counts stay as they are.
         self._reread = loading.empty_model(params)  # See `upgrade`.
         self._contacts: dict[bytes, str] = {}
+        self._origins: dict[bytes, bytes] = {}
         self._reserve: dict[bytes, PackedFeatures | None] = {}
         self._stored_identities: set[bytes] | None = None  # Spares bulk work a query a message.
+        self._layers: Reader | None = None
         writer.begin_reading()
         self._load()
 
@@ -80,7 +84,17 @@ class Trainer:
     def classify(self, raw: RawMessage, settings: Settings) -> Verdict:
         """Judge a message as `classify` will once this trainer has committed."""
         features = extract(raw)
+        if layers := self.layers(settings):
+            return layers.read(
+                lambda model: judge_with(layers, raw, features, model, settings), [features]
+            )
         return judge_message(raw, features, self.model_for(features), settings, self.contacts())
+
+    def layers(self, settings: Settings) -> Reader | None:
+        """Return a reader of this model, as last committed, over the shared one if there is one."""
+        if settings.shared_db and not self._layers:
+            self._layers = Reader.from_settings(settings)
+        return self._layers
 
     def contacts(self) -> senders.Contacts:
         return partial(contacts.find, self.writer.connection)
@@ -91,7 +105,9 @@ class Trainer:
         if tokenizer.has_gtube(features.tokens):
             return SKIPPED
         self.note_sender(senders.contact_of(raw, self.contacts()), label)
-        return self.learn(raw.identity(), features, label)
+        identity = raw.identity()
+        self.note_origin(identity, origin_of(raw))
+        return self.learn(identity, features, label)
 
     def learn_own_verdict(self, raw: RawMessage, verdict: Verdict) -> bool:
         """Learn a new message by the filter's verdict on it, if that is sure enough."""
@@ -190,6 +206,11 @@ class Trainer:
         arrival = self.history.arrival(identity) or Arrival(None, 0.0)
         self.history.note_arrival(identity, arrival._replace(expected_in=folder))
 
+    def note_origin(self, identity: bytes, origin: bytes | None) -> None:
+        """Say where a message came from. That is stored if the same commit learns it."""
+        if origin:
+            self._origins[identity] = origin
+
     def note_contacts(self, kinds: dict[bytes, str]) -> None:
         for digest, kind in kinds.items():
             if self._contacts.get(digest) != contacts.OWN:
@@ -222,19 +243,19 @@ class Trainer:
             if self._amended and any(self._reread.messages):
                 self._raise_to_reread()
             if records or any(self._changed):
-                observations = self.writer.observations(self._params.calibration_window)
-                self.model.scale, self.model.offset = calibration.fit(observations, self._params)
+                self._calibrate_if_due(len(records))
                 self.writer.save_model(self.model, self._changed)
                 is_altered = self.writer.prune(self._max_tokens)
                 if any(change.stored and change.stored.weight for change in self._pending.values()):
                     is_altered |= self.writer.cover_leftovers()
             self.writer.save_reserve(self._reserve)
             contacts.save(self.writer.connection, self._contacts)
+            corrections.save(self.writer.connection, self._origins)
             self.history.save()
         if self._stored_identities is not None:
             self._stored_identities.update(records)
         self._pending, self._amended, self._contacts, self._reserve = {}, {}, {}, {}
-        self._changed = [set() for _ in self._changed]
+        self._changed, self._origins = [set() for _ in self._changed], {}
         if self.writer.begin_reading() or is_altered:
             self._load()
         return len(records)
@@ -246,8 +267,15 @@ class Trainer:
         ) > min(_MAX_PENDING_TOKENS, self._max_tokens):
             self.commit()
 
+    def _calibrate_if_due(self, new_messages: int) -> None:
+        """Fit the calibration once for each hundredth of its window, as a fit is slow."""
+        total, window = sum(self.model.messages), self._params.calibration_window
+        if not new_messages or total % max(1, min(total, window) // 100) < new_messages:
+            observations = self.writer.observations(window)
+            self.model.scale, self.model.offset = calibration.fit(observations, self._params)
+
     def _load(self) -> None:
-        self._snapshot = loading.Snapshot(self.writer.connection, self._params)
+        self._snapshot = self.writer.snapshot(self._params)
         self.model = self._snapshot.model
         self._changed = [set() for _ in self.model.fields]
         window = self._params.mix_window

@@ -32,7 +32,11 @@ def tables(db):
         "fields": query(db, "SELECT * FROM fields ORDER BY field"),
         "measurements": query(db, "SELECT * FROM measurements ORDER BY name, label"),
         "messages": query(db, "SELECT identity, label, weight, score FROM messages ORDER BY id"),
-        "state": query(db, "SELECT * FROM state WHERE name != 'last_training' ORDER BY name"),
+        "state": query(
+            db,
+            "SELECT * FROM state WHERE name NOT IN ('last_training', 'tokens_at_most')"
+            " ORDER BY name",
+        ),
     }
 
 

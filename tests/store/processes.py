@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from spamfilter.__main__ import main
+from spamfilter.training import trainer
 
 for _module in ("cli.main", "store.schema", "training.bulk", "classify.verdict"):
     import_module(f"spamfilter.{_module}")
@@ -73,3 +74,17 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+def held_before_commit(ready, go):
+    def prepare():
+        commit = trainer.Trainer.commit
+
+        def commit_when_told(self):
+            ready.touch()
+            wait_until(go.exists)
+            return commit(self)
+
+        trainer.Trainer.commit = commit_when_told
+
+    return prepare

@@ -4,10 +4,9 @@ import os
 
 import pytest
 
-from spamfilter.training import trainer
 from tests.store.generated import fill, maildir
 from tests.store.models import filtered, learned, lock_held, query, tables
-from tests.store.processes import Process, succeed, wait_until
+from tests.store.processes import Process, held_before_commit, succeed, wait_until
 
 
 def hundred_at_once(tmp_path, db):
@@ -34,20 +33,6 @@ def assert_all_learned(processes):
         assert "In all: 1 learned" in output
 
 
-def held_before_last_commit(ready, go):
-    def prepare():
-        commit = trainer.Trainer.commit
-
-        def commit_when_told(self):
-            ready.touch()
-            wait_until(go.exists)
-            return commit(self)
-
-        trainer.Trainer.commit = commit_when_told
-
-    return prepare
-
-
 def test_hundred_processes_create_one_model(tmp_path):
     db = tmp_path / "new" / "folder" / "model.db"
     processes = hundred_at_once(tmp_path, db)
@@ -61,7 +46,7 @@ def test_hundred_processes_create_one_model(tmp_path):
 def test_hundred_processes_during_a_bulk_run(tmp_path, trained):
     ready, go = tmp_path / "ready", tmp_path / "go"
     mail = maildir(tmp_path / "Maildir", 400)
-    bulk = Process("train", mail, "--db", trained, prepare=held_before_last_commit(ready, go))
+    bulk = Process("train", mail, "--db", trained, prepare=held_before_commit(ready, go))
     wait_until(ready.exists)
     processes = hundred_at_once(tmp_path, trained)
     assert_all_learned(processes[:1])
@@ -75,20 +60,20 @@ def test_hundred_processes_during_a_bulk_run(tmp_path, trained):
 
 @pytest.mark.parametrize(
     ("meanwhile", "expected"),
-    [(["train"], (42, 42)), (["train", "--spam"], (42, 42)), (["train", "--fresh"], (12, 12))],
+    [(["train"], (42, 42)), (["train", "--spam"], (30, 54)), (["train", "--fresh"], (12, 12))],
 )
 def test_mail_that_another_run_learned_meanwhile_counts_once(
     meanwhile, expected, tmp_path, trained, mailbox
 ):
     ready, go = tmp_path / "ready", tmp_path / "go"
-    slow = Process("train", mailbox, "--db", trained, prepare=held_before_last_commit(ready, go))
+    slow = Process("train", mailbox, "--db", trained, prepare=held_before_commit(ready, go))
     wait_until(ready.exists)
     succeed(*meanwhile, mailbox, "--db", trained)
     go.touch()
     assert slow.wait().status == 0
     assert learned(trained) == expected
     succeed("forget", mailbox, "--db", trained)
-    assert learned(trained) == (expected[0] - 12, expected[1] - 12)
+    assert learned(trained) == ((0, 0) if "--fresh" in meanwhile else (30, 30))
     weighed = query(trained, "SELECT count(*) FROM messages WHERE weight")
     counted = "SELECT ham_messages + spam_messages FROM fields WHERE field = 'body'"
     assert query(trained, counted) == weighed

@@ -10,7 +10,7 @@ from itertools import count
 import pytest
 
 from spamfilter import parallel
-from spamfilter.store import locking
+from spamfilter.store import connection
 from spamfilter.training import trainer
 from tests.store.generated import maildir
 from tests.store.models import filtered, learned, lock_held, tables
@@ -138,7 +138,7 @@ def test_waiting_for_a_lock_ends_on_ctrl_c_or_in_a_temporary_failure(options, tr
         signal.setitimer(signal.ITIMER_REAL, 0.3)
 
     def lose_patience():
-        locking.PATIENCE_SECONDS = 0
+        connection.PATIENCE_SECONDS = 0
 
     with lock_held(trained):
         train = ["train", *options, mailbox, "--db", trained]
