@@ -1,6 +1,4 @@
-"""Read and analyse the messages of whole mailboxes, on every core."""
-
-from __future__ import annotations
+"""Reads and analyses the messages of whole mailboxes, on every core."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -13,7 +11,7 @@ from spamfilter.parallel import map_batches
 
 Result = TypeVar("Result")
 
-_MAX_BATCH_BYTES = 1 << 20
+_LARGE_MESSAGE = 1 << 17  # A larger one is analysed alone, which bounds the memory of a batch.
 _DOWNLOAD_BATCH = 1000
 
 
@@ -23,41 +21,34 @@ def analyse_all(
     workers: int,
     problems: list[str],
 ) -> Iterator[Result | None]:
-    """A result for each source, in order, or None where it could not be read.
+    """Yield a result for each source, in order, or None where it could not be read.
 
     The cause is added to `problems`, unless the mail was just deleted meanwhile. `analyse` gets a
     few messages at once: taking them through each step together suits the processor's caches.
     """
 
     def analyse_batch(batch: Sequence[Source]) -> list[Result | InputError]:
-        results: list[Result | InputError] = []
-        waiting: list[RawMessage] = []
-        size = 0
-        for source in batch:
+        results: dict[int, Result | InputError] = {}
+        waiting: dict[int, RawMessage] = {}
+        for position, source in enumerate(batch):
             try:
-                waiting.append(_parse(source))
+                waiting[position] = RawMessage(read(source))
+                if len(waiting[position].data) > _LARGE_MESSAGE:
+                    [results[position]] = analyse([waiting.pop(position)])
             except InputError as error:
-                results += [*analyse(waiting), error]
-                waiting, size = [], 0
-                continue
-            size += len(waiting[-1].data)
-            if size > _MAX_BATCH_BYTES:
-                results += analyse(waiting)
-                waiting, size = [], 0
-        return [*results, *analyse(waiting)]
+                # A new error, since the traceback of this one would keep the message in memory.
+                kind = Vanished if isinstance(error, Vanished) else InputError
+                results[position] = kind(str(error))
+            except MemoryError:
+                results[position] = InputError(f"cannot read {source.name}: out of memory")
+        results.update(zip(waiting, analyse(list(waiting.values())), strict=True))
+        return [results[position] for position in range(len(batch))]
 
     for readable in _with_downloads(sources):
         for result in map_batches(analyse_batch, readable, workers):
             if isinstance(result, InputError) and not isinstance(result, Vanished):
                 problems.append(str(result))
             yield None if isinstance(result, InputError) else result
-
-
-def _parse(source: Source) -> RawMessage:
-    try:
-        return RawMessage(read(source))
-    except MemoryError:
-        raise InputError(f"cannot read {source.name}: there is not enough memory") from None
 
 
 class _Download(Source):

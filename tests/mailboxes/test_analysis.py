@@ -1,0 +1,39 @@
+import pytest
+
+from spamfilter.errors import InputError
+from spamfilter.mailboxes import RemoteSource, in_memory
+from spamfilter.mailboxes.analysis import analyse_all
+from tests.support import mail
+
+
+def subjects(messages):
+    if any(message.subject == "huge" for message in messages):
+        raise MemoryError
+    return [message.subject for message in messages]
+
+
+def test_a_message_that_exhausts_memory_spares_the_others():
+    bodies = {"a": "short", "huge": "long " * 50_000, "b": "long " * 50_000, "c": "short"}
+    sources = [in_memory(name, mail(body, name)) for name, body in bodies.items()]
+    problems = []
+    assert list(analyse_all(subjects, sources, 1, problems)) == ["a", None, "b", "c"]
+    assert problems == ["cannot read huge: out of memory"]
+
+
+class Numbered(RemoteSource):
+    """A store that answers backwards, has lost message 1, and cannot read message 2."""
+
+    @classmethod
+    def fetch(cls, sources):
+        for source in reversed(sources):
+            if source.name != "1":
+                yield source, InputError("bad") if source.name == "2" else mail(subject=source.name)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_remote_and_local_messages_keep_their_order(workers):
+    names = [str(number) for number in range(1200)]
+    sources = [*map(Numbered, names), in_memory("last", mail(subject="last"))]
+    problems = []
+    found = list(analyse_all(subjects, sources, workers, problems))
+    assert (found, problems) == (["0", None, None, *names[3:], "last"], ["bad"])
