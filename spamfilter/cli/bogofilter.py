@@ -263,7 +263,9 @@ class _Call:
         from spamfilter.classify.verdict import classify
         from spamfilter.store.reader import Reader
 
-        return partial(classify, reader=Reader(self._settings.db), settings=self._settings)
+        return partial(
+            classify, reader=Reader.from_settings(self._settings), settings=self._settings
+        )
 
 
 def _model_in(directory: str | None) -> str | None:

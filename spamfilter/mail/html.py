@@ -58,7 +58,7 @@ class HtmlReader:
 
 
 def _has_picture(link: LexborNode) -> bool:
-    return any(node.attrs.get("src") for node in link.traverse())
+    return any(node.is_element_node and "src" in node.attrs for node in link.traverse())
 
 
 def _remove_non_text(document: Document) -> list[tuple[str, str]]:

@@ -83,7 +83,9 @@ def test_white_letters_part_words_and_removed_letters_do_not():
 
 def test_hidden_links_are_left_out():
     reader = HtmlReader()
-    reader.read('Hi<a hidden href="//a.example">A</a><a href="//b.example"><img src="b.png"></a>')
+    reader.read(
+        'Hi<a hidden href="//a.example">A</a><a href="//b.example"><!----><img src="b.png"></a>'
+    )
     assert [link.host for link in reader.links] == ["b.example"]
 
 
