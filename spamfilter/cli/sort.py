@@ -146,6 +146,8 @@ def learn(sorter: Sorter, *, quiet: bool = False) -> tuple[list[Folder], Report]
     sorter.problems += scan.problems
     for note in () if quiet else scan.notes:
         console.complain(note)
+    if old_mail := sorter.without_new_mail(scan.folders):
+        train.train(sorter.trainer, old_mail, sorter.settings, [])
     return scan.folders, train.train(sorter.trainer, scan.folders, sorter.settings, sorter.problems)
 
 
@@ -165,9 +167,9 @@ def _sort(account: Account, request: _Request, run: int, *, is_first_pass: bool 
         if is_chatty and (reason := untrained_reason(sorter.trainer.model)):
             console.complain(f"no verdicts yet: {reason}")
         elif is_chatty and os.isatty(2):
-            learned = sum(tally["learned"] + tally["relabelled"] for tally in report.tallies)
-            ending = "; this was a dry run" if request.dry_run else ""
-            console.complain(f"{account.name}: {learned} learned, {moved} moved{ending}")
+            ham, spam = sorter.trainer.model.messages
+            outcome = f"{moved} to move" if request.dry_run else f"{moved} moved"
+            console.complain(f"{account.name}: {outcome}; the model has {ham} ham and {spam} spam")
         return console.report_problems(sorter.problems)
 
 

@@ -1,6 +1,5 @@
 """Finds the mail that is worth a second look, and acts on the user's word about it."""
 
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
@@ -25,7 +24,7 @@ def worth_a_look(
 
     def choose(found: Iterable[_Found]) -> Iterator[_Found]:
         for one in found:
-            if one[2] not in listed and (not since or _time_of(one[0]) >= since):
+            if one[2] not in listed and (not since or one[0].time() >= since):
                 listed.add(one[2])
                 yield one
 
@@ -69,13 +68,6 @@ def worth_a_look(
 
 def _is_allowed(mail: Mail) -> bool:
     return bool(mail.verdict.rule) and mail.verdict.verdict == "ham"
-
-
-def _time_of(source: Source) -> float:
-    try:
-        return source.time()
-    except OSError:
-        return time.time()  # It has just been renamed, and reading it will follow that.
 
 
 def _least_certain_junk(sorter: Sorter, folders: Sequence[Folder]) -> list[_Found]:

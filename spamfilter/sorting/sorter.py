@@ -9,6 +9,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from spamfilter.bayes.odds import logit
+from spamfilter.bayes.params import HAM
 from spamfilter.classify.verdict import Verdict, verdict_at
 from spamfilter.config import Settings
 from spamfilter.mail.raw import RawMessage
@@ -22,6 +23,7 @@ from spamfilter.training.labels import CALLED_SPAM, PUT_BACK
 from spamfilter.training.trainer import Trainer
 
 _BATCH = 100  # Messages moved with one command.
+_NEW_SECONDS = 30 * 86_400  # On a first run, mail is new if it is this close to the newest.
 
 
 class Mail(NamedTuple):
@@ -79,6 +81,27 @@ class Sorter:
             batch = list(group)
             self._end(batch, self.account.settle(batch, self._condition(kind)))
         return next((move.run for move in unfinished if move.kind == "sort"), None)
+
+    def without_new_mail(self, folders: Sequence[Folder]) -> list[Folder] | None:
+        """Return what to train on first if the inbox has never been trained on, or else None.
+
+        A first training takes the inbox for ham, so it would learn the new spam that is to be
+        moved. Recent unread mail is therefore left for a second pass, which judges it like any
+        later arrival. Older unread mail stays in, as it shows which newsletters the user gets.
+        """
+        inbox = next((folder for folder in folders if folder.key == self.account.inbox), None)
+        if not inbox or inbox.key in self.trainer.history.trained_folders():
+            return None
+        unread = list(filter(is_unread, inbox.sources))
+        # No more is left out than there is other ham to judge it by.
+        ham = sum(len(folder.sources) for folder in folders if folder.label == "ham")
+        limit = ham - len(unread) + self.trainer.model.messages[HAM]
+        times = {source: source.time() for source in unread[max(0, len(unread) - limit) :]}
+        if not times:
+            return None
+        start = max(inbox.sources[-1].time(), *times.values()) - _NEW_SECONDS
+        old = [one for one in inbox.sources if one not in times or times[one] < start]
+        return [one._replace(sources=old) if one is inbox else one for one in folders]
 
     def plan(self, waiting: Sequence[Waiting]) -> list[Step]:
         """Choose the mail to move from that which training did not take for ham."""

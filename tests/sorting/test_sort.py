@@ -66,10 +66,21 @@ def test_a_first_dry_run_makes_no_model(local):
     assert not os.path.exists(os.path.dirname(config.load().db))
 
 
-def test_a_first_run_moves_the_plain_spam_of_an_old_inbox(local):
-    local.deliver(spam("unread"))
+def test_a_first_run_moves_new_spam_and_does_not_learn_it_as_ham(local):
+    marks = [f"n{number}" for number in range(9)]
+    for mark in marks:
+        local.deliver(spam(mark))
     local.deliver(ham("honest"))
-    assert local.sort() == ["unread"]
+    assert local.sort() == marks
+    assert learned()["ham"] <= 65
+
+
+def test_a_first_run_learns_old_unread_mail_as_ham(local):
+    for path in list((local.root / "cur").iterdir())[::2]:
+        path.rename(path.with_name(path.name.removesuffix("S")))
+    local.deliver(ham("read"), "S")
+    assert local.sort() == []
+    assert learned() == {"ham": 65, "spam": 56}
 
 
 @pytest.mark.parametrize("sorts_between", [0, 1])
