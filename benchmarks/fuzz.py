@@ -19,6 +19,7 @@ TARGETS = {
     "mbox": check_splitting,
     "header": invariants.check_stamping,
     "features": invariants.check_features,
+    "fields": invariants.check_fields,
 }
 # Coverage cannot guide the fuzzer through a regular expression, so it is told what they look for.
 KEYWORDS = (
@@ -29,6 +30,14 @@ KEYWORDS = (
     *(b"Content-Type: message/rfc822\n", b"Content-Type: multipart/mixed; boundary=b\n", b"\n--b"),
     *(b"Content-Transfer-Encoding: base64\n", b"<html>", b"<style>", b"<!--", b"&#x", b"<table>"),
     *(b'<p style="display:none">', b"font-size:0", b"color:rgb(", b"<font color=white>"),
+    *(b"\nAuthentication-Results: mx.example.org; dkim=pass header.d=", b"; spf=fail (", b" :"),
+    *(b"\nReceived: from a ([10.0.0.1]) by ", b"; filename*0*=utf-8''%", b"; x-spam-type=original"),
+    *(
+        b"Content-Type: text/calendar\n\nSUMMARY;",
+        b"\nContent-Disposition: attachment",
+        b"\xff\xfe",
+    ),
+    *("\u202e".encode(), "а".encode(), "ᴀ".encode(), b'\nFrom: "', b"\nReferences: <"),
 )
 
 

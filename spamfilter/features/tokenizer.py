@@ -128,16 +128,17 @@ def _agreement(message: Message, senders: dict[str, addresses.Mailbox]) -> list[
         return []
     own_site = site(author.domain)
     domains = {key: [senders[key].domain] for key in ("reply-to", "return-path")}
-    if "@" in author.name:
-        domains["name"] = [addresses.first_mailbox(author.name).domain]
     if "dkim-signature" in message.first:
         signatures = message.raw.values("dkim-signature")[:5]
         domains["dkim"] = _SIGNING_DOMAIN.findall(";".join(signatures)[:10_000].lower())
-    return [
+    tokens = [
         f"{key}={'same' if own_site in map(site, named) else 'other'}-site"
         for key, named in domains.items()
         if any(named)
     ]
+    if "@" in author.name and addresses.first_mailbox(author.name).address != author.address:
+        tokens.append("name=other-address")
+    return tokens
 
 
 def _links(message: Message) -> list[str]:

@@ -77,8 +77,8 @@ def _fold(text: str) -> bytes:
     """Spell each character beyond ASCII in one way, with spaces round it if it stands alone."""
     if not text.isascii():
         # NFKC is slow on a whole text, and only half-width kana need it beyond single characters.
-        form = "NFKC" if "\uff9e" in text or "\uff9f" in text else "NFC"
-        text = unicodedata.normalize(form, text).casefold()
+        has_narrow_kana = "\uff9e" in text or "\uff9f" in text
+        text = unicodedata.normalize("NFKC" if has_narrow_kana else "NFC", text).casefold()
         text = re.sub(_NEEDS_SPELLING, lambda run: run[0].translate(_SPELLINGS), text)
     return text.encode()
 

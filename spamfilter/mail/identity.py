@@ -52,6 +52,11 @@ def header_start(data: bytes, start: int, end: int) -> int:
     return start
 
 
+def is_blank(header: headers.Header) -> bool:
+    """Return whether a message holds nothing that its identity could be made from."""
+    return header.body_start == header.end and all(is_added(name) for name, _ in header.fields)
+
+
 def digest(header: headers.Header) -> bytes:
     """Return the identity of a message, given what `normalise` returned for it."""
     from hashlib import sha256  # Delivery needs no identity, so it is spared this import.

@@ -20,11 +20,12 @@ _ORNAMENTAL = r"\u1d00-\u1d22\ua730\ua731\ua7af\U0001f150-\U0001f169\U0001f170-\
 # Phonetic letters, Greek, Cyrillic, Armenian, Cherokee, Canadian syllabics, Coptic and Lisu.
 _FOREIGN = r"\u01eb\u0250-\u02af\u0370-\u058f\u13a0-\u167f\u2c80-\u2cff\ua4d0-\ua4f7"
 _SUSPECT = _ORNAMENTAL + _FOREIGN
+_LATIN = f"[A-Za-z{_ORNAMENTAL}]"
 _NEXT_TO_LATIN = rf"[A-Za-z](?:(?=[{_SUSPECT}])|(?<=[{_SUSPECT}].))"
 _LATIN_NAME = r"(?:LATIN LETTER SMALL CAPITAL|NEGATIVE \w+ LATIN CAPITAL LETTER) ([A-Z])"
-# Generators of small capitals use these, where Unicode had none.
-_STAND_INS = {"ғ": "f", "ǫ": "q"}
-_KRA = "ĸ"  # It is the small capital K in all but name.
+# Likenesses that Unicode's data lacks. Generators of small capitals use the first two.
+_STAND_INS = dict(zip("ғǫεєηпкκωχ", "fqeennkkwx", strict=True))
+_LONGEST_WORD = 100
 MAX_UNMASKED = 100_000
 
 
@@ -73,38 +74,41 @@ def _unmask(text: str) -> str:
     """Spell in Latin letters the words that only look as if they were."""
     pieces = re.split(f"([A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u024f{_SUSPECT}]+)", text)
     words = pieces[1::2]
-    spellings = [word if word.isascii() else _latin_word(word[:100]) for word in words]
-    # A word with no Latin letter may be real Russian or Greek. It is taken for a disguise only in a
-    # text that has others, and where the words round it are Latin.
-    is_mixed = [bool(re.search(f"[A-Za-z{_ORNAMENTAL}]", word)) for word in words]
-    has_disguise = any(
-        mixed and spelling not in ("", word)
-        for word, spelling, mixed in zip(words, spellings, is_mixed, strict=True)
-    )
-    if not has_disguise:
-        return text
-    for at, spelling in enumerate(spellings):
-        if spelling and (is_mixed[at] or all(spellings[max(at - 2, 0) : at + 3])):
-            pieces[2 * at + 1] = spelling
+    spellings = [word if word.isascii() else _latin_word(word[:_LONGEST_WORD]) for word in words]
+    disguised = [
+        at
+        for at, word in enumerate(words)
+        if spellings[at] not in ("", word)
+        and (all(spellings[max(at - 2, 0) : at + 3]) or _is_mainly_latin(word))
+    ]
+    # A word with no Latin letter may be real Russian or Greek, unless the text has other disguises.
+    if any(re.search(_LATIN, words[at]) for at in disguised):
+        for at in disguised:
+            pieces[2 * at + 1] = spellings[at]
     return "".join(pieces)
+
+
+def _is_mainly_latin(word: str) -> bool:
+    """Return whether a word is Latin even among Russian ones, which add endings to Latin names."""
+    has_foreign_ending = re.fullmatch(f"[A-Za-z]++[{_FOREIGN}]++", word)
+    return not has_foreign_ending and 2 * len(re.findall(_LATIN, word)) > len(word)
 
 
 @lru_cache(maxsize=4096)
 def _latin_word(word: str) -> str:
     """Return the Latin word that a word looks like, or "" if there is none."""
-    shapes = [_latin_letter(letter) for letter in word]
-    if not all(letter for letter, _ in shapes):
-        return ""
-    # Cyrillic "м" and "т" look like Latin small capitals, but too many of them make a Russian word.
-    loose = sum(not is_exact for _, is_exact in shapes)
-    return "" if 2 * loose >= len(word) else "".join(letter for letter, _ in shapes)
+    shapes, are_close = zip(*map(_latin_letter, word), strict=True)
+    is_latin = all(shapes) and (all(are_close) or re.search(_LATIN, word))
+    return "".join(shapes) if is_latin else ""
 
 
 @lru_cache(maxsize=4096)
 def _latin_letter(letter: str) -> tuple[str, bool]:
     """Return the Latin letter that a letter looks like, if any, and whether it is a close match."""
-    if letter in _STAND_INS or letter < "\u0250":
-        return _STAND_INS.get(letter, letter), True
+    if letter in _STAND_INS:
+        return _STAND_INS[letter], False
+    if letter < "\u0250":  # It is a Latin letter already.
+        return letter, True
     if named := _named_letter(letter):
         return named, True
 
@@ -115,9 +119,10 @@ def _latin_letter(letter: str) -> tuple[str, bool]:
         if twin.isascii() and twin.isalpha():
             # Unicode's data gives "l" for every upright stroke.
             return ("I" if twin == "l" and letter.isupper() else twin), True
+    # Some Cyrillic letters look like Latin small capitals.
     return next(filter(None, map(_named_letter, twins)), ""), False
 
 
 def _named_letter(letter: str) -> str:
     found = re.fullmatch(_LATIN_NAME, unicodedata.name(letter, ""))
-    return found[1].lower() if found else "k" if letter == _KRA else ""
+    return found[1].lower() if found else ""

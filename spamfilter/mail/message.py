@@ -1,7 +1,7 @@
 """A whole message, read into the text, links and attachments that its reader sees."""
 
 import re
-from itertools import compress
+from itertools import compress, islice
 from typing import Any
 
 from spamfilter.mail import charsets, headers, letters, links, mime
@@ -11,6 +11,7 @@ MAX_TEXT_BYTES = 2 * mime.MAX_PART_BYTES
 GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 # An attached mail or invitation is read only if the text that comes with it is shorter than this.
 COVER_NOTE_WORDS = 25
+_MAX_SET_ASIDE = 20
 
 _BODY_KINDS = ("text/plain", "text/html", "text/enriched", "multipart/", "message/")
 _CALENDAR_KINDS = ("text/calendar", "text/x-vcalendar", "application/ics")
@@ -48,11 +49,11 @@ class Message:
 
     def _read_body(self) -> str:
         text = self._read(self.parts[0])
-        for part in self._set_aside:  # The list grows as attached mail is read.
-            if part.children or part.kind in _CALENDAR_KINDS:
+        for part in islice(self._set_aside, _MAX_SET_ASIDE):  # The list grows as parts are read.
+            if part.children or part.kind in _CALENDAR_KINDS or part.disposition == "inline":
                 is_wanted = _word_count(text) < COVER_NOTE_WORDS
             else:
-                # A text file is the body only if nothing else is, and it may be shown in place.
+                # Any other text stands in for a missing body, unless it is plainly a file.
                 is_wanted = not text.strip() and not (part.is_attached and part.filename)
             if is_wanted:
                 text += "\n" + self._read_content(part)
@@ -83,8 +84,11 @@ class Message:
             calendars = [form for form in part.children if form.kind in _CALENDAR_KINDS]
             forms = [form for form in reversed(part.children) if form not in calendars]
             return "\n".join([self._first_text(forms), *map(self._read, calendars[-1:])])
-        if part.kind == "multipart/related":  # The later parts are pictures and such for the first.
-            return self._first_text(part.children)
+        if part.kind == "multipart/related":
+            # One part is shown, and the others are its pictures and such.
+            start = part.parameters.get("start", "")
+            root = [child for child in part.children if child.named.get("content-id") == start]
+            return self._first_text(root + part.children)
         return "".join([f"{self._read(child)}\n" for child in part.children])
 
     def _first_text(self, parts: list[mime.Part]) -> str:

@@ -33,12 +33,16 @@ class Part:
         self.charset = self.parameters.get("charset", "")
         self.encoding = named.get("content-transfer-encoding", "").lower()
         self.filename = self.parameters.get("name", "")
-        self.is_attached = False
+        self.disposition = ""
         if disposition := named.get("content-disposition"):
-            self.is_attached = _first_word(disposition) == "attachment"
+            self.disposition = _first_word(disposition)
             self.filename = headers.parameters(disposition).get("filename") or self.filename
         self.data, self.start, self.end = data, start, end
         self.children: list[Part] = []
+
+    @property
+    def is_attached(self) -> bool:
+        return self.disposition == "attachment"
 
     @property
     def is_text(self) -> bool:

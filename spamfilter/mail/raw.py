@@ -41,9 +41,12 @@ class RawMessage:
 
     def __init__(self, raw: bytes) -> None:
         data, self._stamp = unstamp(raw)
-        self._stored = identity.normalise(data)
-        resaved = _resaved(self._stored.data, self._stored.start, self._stored.end)
-        self._read(identity.normalise(resaved) if resaved else self._stored)
+        header = self._stored = identity.normalise(data)
+        if resaved := _resaved(header):
+            header = identity.normalise(resaved)
+            if identity.is_blank(self._stored):  # With CR line ends, it may be one ignored line.
+                self._stored = header
+        self._read(header)
         # The fields as delivered, with the ignored ones, and of the wrapper if there is one.
         self._delivered = self._all_fields, self._all_keys
         if original := self._wrapped_original():
@@ -71,10 +74,9 @@ class RawMessage:
         if len(root.children) != 2:
             return b""
         report, original = root.children
-        inner_id = original.children[0].named.get("message-id") if original.children else None
-        is_marked = "x-spam-type" in original.parameters or inner_id == self.first.get(
-            "message-id", ""
-        )
+        inner_ids = [child.named.get("message-id") for child in original.children]
+        has_same_id = self.first.get("message-id", "") in inner_ids
+        is_marked = "x-spam-type" in original.parameters or has_same_id
         if is_marked and report.kind == "text/plain" and re.search(_REPORT_WORDS, report.content()):
             return original.content(original.end - original.start)
         return b""
@@ -149,22 +151,21 @@ def _is_evidence(key: str) -> bool:
     return not from_filter and not identity.is_added(key)
 
 
-def _resaved(data: bytes, start: int, end: int) -> bytes:
+def _resaved(header: headers.Header) -> bytes:
     """Undo saving as UTF-16 or with CR line ends. Return nothing if there is nothing to undo."""
+    _, data, start, _, end = header
     opening = data[start : start + 8]
     if opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or opening.count(0) == 4:
         is_big_endian = opening.startswith((codecs.BOM_UTF16_BE, b"\0"))
-        text = data[start : end + end % 2 - start % 2].decode(
-            "utf-16-be" if is_big_endian else "utf-16-le", "ignore"
-        )
-        # Back into the charset that the message says it is in.
+        text = data[start:end].decode("utf-16-be" if is_big_endian else "utf-16-le", "ignore")
+        # The text goes back into the charset that the message says it is in.
         label = re.search(r'(?i)charset="?([\w-]+)', text)
         codec = charsets.codec(label[1]) if label else ""
         is_unfit = not codec or codec.startswith(("utf", "iso2022", "hz"))
         data = text.removeprefix("\ufeff").encode("utf-8" if is_unfit else codec, "replace")
         return data if b"\n" in data.rstrip() else data.replace(b"\r", b"\n")
-    if data.find(b"\n", start, end) < 0 <= data.find(b"\r", start, end):
-        return data[start:end].replace(b"\r", b"\n")
+    if data.find(b"\n", start, end) < 0 <= data.find(b"\r", 0, end):
+        return data.replace(b"\r", b"\n")
     return b""
 
 

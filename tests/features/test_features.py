@@ -1,3 +1,4 @@
+import base64
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from math import log1p
@@ -5,10 +6,12 @@ from math import log1p
 import pytest
 
 from spamfilter.features.metadata import NAMES
+from spamfilter.features.tokenizer import has_gtube
 from spamfilter.features.vectorizer import count_tokens
 from spamfilter.mail.headers import timestamp
+from spamfilter.mail.message import GTUBE
 from tests.mail.invariants import seen
-from tests.mail.reading import tokens
+from tests.mail.reading import html, part, tokens
 from tests.support import mail
 
 SENT = datetime(2026, 1, 15, 9, 30, tzinfo=UTC)
@@ -57,6 +60,42 @@ def test_each_field_has_its_own_tokens():
     assert tokens(raw, "link") == {"example", "net", "plan"}
     assert "relay.example.net" in tokens(raw, "received")
     assert "zone=+0000" in tokens(raw, "pattern")
+
+
+@pytest.mark.parametrize("name", ["From", "To"])
+def test_a_long_name_does_not_cut_off_the_address(name):
+    raw = f"{name}: {'=?utf-8?q?Help_desk?= ' * 50}<help@northwind.example>\n\nHello".encode()
+    assert any("northwind" in token for token in tokens(raw, "address"))
+
+
+@pytest.mark.parametrize(
+    ("field", "token"),
+    [
+        ("Reply-To: desk@mail.example.co.uk", "reply-to=same-site"),
+        ("Reply-To: desk@other.co.uk", "reply-to=other-site"),
+        ("Return-Path: <bounce@example.net>", "return-path=other-site"),
+        ("DKIM-Signature: d=example.net\nDKIM-Signature: v=1;\n d=example.co.uk", "dkim=same-site"),
+        ('From: "boss@example.co.uk" <ana@example.co.uk>', "name=other-address"),
+    ],
+)
+def test_whether_the_names_for_the_sender_agree(field, token):
+    raw = f'{field}\nFrom: "ana@example.co.uk" <ana@example.co.uk>\n\nHello'.encode()
+    assert {found for found in tokens(raw, "address") if "=" in found} == {token}
+
+
+def test_a_link_gives_its_real_host_and_its_tricks():
+    raw = html('<a href="https://bank.example@prize.example/">www.bank.com</a>')
+    assert tokens(raw, "link") == {"prize", "example", "text=other-site", "host=after-user"}
+
+
+def test_a_look_alike_host_does_not_pass_for_the_real_one():
+    assert "paypal" not in tokens(mail("https://pаypal.example/"), "link")
+
+
+def test_the_test_string_is_found_wherever_it_is_in_the_text():
+    text = base64.encodebytes(f"{'word ' * 5000}{GTUBE} and more".encode())
+    assert has_gtube(seen(part(text, encoding="base64"))[0])
+    assert not has_gtube(seen(mail("gtube", headers="Gtube: gtube\nContent-Type: gtube\n"))[0])
 
 
 def test_the_bag_of_words_counts_repeats():

@@ -27,6 +27,44 @@ def test_every_way_of_writing_a_word_gives_the_same_token(text):
     assert tokens(mail(subject=text), "subject") == {"free", "money", "^ free", "free money"}
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("Vеrіfу уоur ассоunt сору", "VΕRΙFΥ YΟUR ΑCCΟUΝΤ CΟΡΥ", "vεrify yօur accounт copy"),
+        *("ᴠᴇʀɪꜰʏ ʏᴏᴜʀ ᴀᴄᴄᴏᴜɴᴛ ᴄᴏᴘʏ", "ᴠᴇʀɪғʏ your 🅰🅲🅲🅾🆄🅽🆃 copy"),
+        "verify \u202etnuocca ruoy\u202c copy",
+    ],
+)
+def test_a_disguised_word_gives_that_word_and_the_disguise(text):
+    for raw, field in (mail(text), "body"), (mail(subject=text), "subject"):
+        assert {"verify", "your", "account", "copy"} <= tokens(raw, field)
+        assert any(token.startswith("disguise=") for token in tokens(raw, "structure"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("Он вынес сор а она нет", "Ο καιρός και το νερό", "Отправил SMSку вчера вечером"),
+        *("Завтра Мoсква будет ждать", "Слово сор means litter", "ışık və əl", "\u202eשלום"),
+    ],
+)
+def test_real_languages_stay_as_they_are(text):
+    assert tokens(mail(text)) == set(text.casefold().strip("\u202e").split())
+    assert not any(token.startswith("disguise=") for token in tokens(mail(text), "structure"))
+
+
+def test_a_disguised_name_in_russian_text():
+    assert tokens(mail("Войдите в PаyPаl и уберите сор")) >= {"paypal", "сор"}
+
+
+def test_blank_padding_takes_no_room():
+    assert tokens(mail("\u2800 \u034f\u200c " * 2000 + "Lunch")) == {"lunch"}
+
+
+def test_half_width_kana():
+    assert words.prose("ﾌﾟﾚｾﾞﾝﾄ") == words.prose("プレゼント")
+
+
 def test_capitals_and_accents_beyond_ascii():
     assert words.prose("ПРИВЕТ Straße CAFE\u0301") == ["привет", "strasse", "café"]
 

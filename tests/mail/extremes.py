@@ -3,6 +3,7 @@
 HEAD = b"From: ana@example.org\nSubject: Hello\n"
 HTML = b"Content-Type: text/html\n\n"
 MIXED = b"Content-Type: multipart/mixed; boundary=b\n\n"
+BASE64 = b"Content-Transfer-Encoding: base64\n\n"
 LINE = b"Here are the notes from the meeting on the new library wing.\n"
 
 
@@ -55,6 +56,15 @@ LARGE = {
     "headers in parts": lambda size: multipart(*[filled(b"a:\n", size // 250)] * 250),
     "text in 3,000 nested parts": lambda size: nested(3000, b"\n" + filled(LINE, size)),
     "encoded forwards": _forwards,
+    "UTF-16": lambda size: (HEAD + b"\n" + filled(LINE, size // 2)).decode().encode("utf-16"),
+    "CR line ends": lambda size: (HEAD + b"\n" + filled(LINE, size)).replace(b"\n", b"\r"),
+    "stray bytes": lambda size: multipart(*[b"\n" + filled(b"\xff\x80", size // 3)] * 3),
+    "look-alikes": lambda size: multipart(*[b"\n" + numbered("pаy%d ".encode(), size // 30)] * 30),
+    "padded base64": lambda size: multipart(*[BASE64 + filled(b"QQ==", size // 3)] * 3),
+    "parameters": lambda size: multipart(
+        *[b"Content-Type: " + filled(b'("a*= ', size // 999)] * 999
+    ),
+    "relays": lambda size: filled(b"Received: from a by b\nAuthentication-Results: ((\n", size),
 }
 # Each makes HTML of about the size given.
 UNCLOSED = {

@@ -27,8 +27,11 @@ def seen(raw):
 def without_verdicts(raw):
     """Goes line by line, so as to share no mistake with the patterns in `stamp`."""
     kept, in_header, dropping = [], True, False
-    for line in io.BytesIO(raw):
-        in_header = in_header and line not in (b"\n", b"\r\n")
+    lines = io.BytesIO(raw).readlines()
+    first = b"".join(lines[1:2] if raw.startswith(b"From ") and b"\n" in raw else lines[:1])
+    empty_lines = (b"\n", b"\r\n") if first.endswith(b"\r\n") else (b"\n",)
+    for line in lines:
+        in_header = in_header and line not in empty_lines
         if line[:1] not in b" \t":
             name, colon, _ = line.partition(b":")
             dropping = in_header and colon and name.rstrip(b" \t").lower() == b"x-spamfilter"
@@ -66,3 +69,16 @@ def check_features(raw):
     for copy in copies:
         assert RawMessage(copy).identity() == RawMessage(raw).identity()
         assert seen(copy) == (features.tokens, features.measurements)
+
+
+def check_fields(raw):
+    """What is read for lists and for known senders is safe to print and to store."""
+    message = RawMessage(raw)
+    assert all(text.isprintable() for text in message.shown())
+    names = [message.sender.address, *message.recipients(), *message.referenced_ids()]
+    assert all(len(name.encode().decode().split()) <= 1 for name in [*names, message.message_id()])
+    assert not message.fails_authentication() or message.authentication_results()
+    assert (message.arrival_time() or 0) < 2**63
+    verdict = message.stamped_verdict()
+    assert verdict is None or 0 <= verdict[1] <= 1
+    assert RawMessage(stamped(raw)).stamped_verdict() in (("spam", 0.9987), None)

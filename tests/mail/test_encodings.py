@@ -4,7 +4,7 @@ import quopri
 
 import pytest
 
-from tests.mail.invariants import check_features
+from tests.mail.invariants import SEPARATOR, check_features, seen, stamped
 from tests.mail.reading import message, part, tokens, words
 
 RUSSIAN = "Привет из Москвы"
@@ -45,6 +45,69 @@ def test_undeclared_charsets(text, codec):
     assert words(b"Subject: Hello\n\n" + text.encode(codec)) == text.split()
 
 
+def test_a_stray_byte_spoils_nothing_else():
+    assert words(b"Subject: Hello\n\n\xff " + RUSSIAN.encode())[1:] == RUSSIAN.split()
+
+
+@pytest.mark.parametrize("kind", ["text/plain", "text/plain; charset=iso-8859-1"])
+def test_a_japanese_escape_does_not_switch_the_charset(kind):
+    assert words(part(b"\x1b$B " + FRENCH.encode("latin-1"), kind))[1:] == FRENCH.split()
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "text/plain; x-charset=utf-16; charset=koi8-r",
+        "text/plain (not; charset=utf-16); charset=(Cyrillic) koi8-r (too)",
+        '(a note) text/plain; note="; charset=utf-16"; CHARSET = "koi8-r"',
+        "text/plain charset=koi8-r format=flowed",
+        "text/plain; charset*=us-ascii'en'koi8-r",
+    ],
+)
+def test_the_charset_parameter_is_found(kind):
+    assert words(part(RUSSIAN.encode("koi8-r"), kind)) == RUSSIAN.split()
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        b'Content-Type: text/html\n\n<meta charset="koi8-r">',
+        b"Content-Type: text/html\n\n<META http-equiv=x content='text/html; charset=koi8-r'>",
+        b"Content-Type: text/html; charset=koi8-r\n\n<meta charset=gb2312>",
+        b"Subject: =?koi8-r?q?=F0?=\n\n",
+    ],
+)
+def test_text_with_no_label_takes_one_from_near_by(opening):
+    assert words(opening + RUSSIAN.encode("koi8-r")) == RUSSIAN.split()
+
+
+def test_a_subject_cannot_make_the_text_unreadable():
+    assert words(b"Subject: =?utf-16?b?SABpAA==?=\n\nCheap watches") == ["Cheap", "watches"]
+
+
+@pytest.mark.parametrize("charset", ["utf-8", "iso-8859-1"])
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda raw, text: text.encode("utf-16"),
+        lambda raw, text: text.replace("\n", "\r\n").encode("utf-16"),
+        lambda raw, text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
+        lambda raw, text: text.encode("utf-16-le"),
+        lambda raw, text: stamped(SEPARATOR + text.encode("utf-16")),
+        lambda raw, text: raw.replace(b"\n", b"\r"),
+        lambda raw, text: (SEPARATOR + raw).replace(b"\n", b"\r"),
+        lambda raw, text: SEPARATOR + raw.replace(b"\n", b"\r") + b"\n",
+        lambda raw, text: raw.replace(b"Subject:", b"Subject :"),
+        lambda raw, text: raw.replace(b": ", b"\t: "),
+    ],
+)
+def test_a_message_reads_the_same_however_it_was_saved(save, charset):
+    header = f"Subject: Lunch\nContent-Type: text/plain; charset={charset}\nTo: a@example.org\n"
+    text = f"{header}\n{FRENCH}\nAna\n"
+    raw = text.encode(charset)
+    assert seen(save(raw, text)) == seen(raw)
+
+
 def test_a_byte_order_mark_before_the_header():
     assert message(codecs.BOM_UTF8 + b"Subject: Hello\n\nthere").subject == "Hello"
 
@@ -83,6 +146,9 @@ def test_one_field_does_not_spoil_another(other):
         ("base64", BASE64.replace(b"\n", b"\n\n ")),
         ("base64", BASE64 + b"-- \nTo leave this list, write to us\n"),
         ("base64", BASE64.replace(b"=", b"") + b"_____\nThe garden list\n"),
+        ("base64", b"\n".join(base64.b64encode(f"{w} ".encode()) for w in FRENCH.split())),
+        ("base64", b"".join(base64.b64encode(f"{w} ".encode()) for w in FRENCH.split())),
+        ("quoted-printable", quopri.encodestring(FRENCH.encode()).replace(b"=\n", b"= \t\n")),
         ("Quoted-Printable", quopri.encodestring(FRENCH.encode())),
     ],
 )

@@ -82,6 +82,26 @@ def test_our_header_changes_nothing_even_on_irregular_mail(raw):
     assert seen(stamped(raw)) == seen(raw)
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("X-YahooFilteredBulk", "X-ICL-Score", "X-Apple-MoveToFolder", "X-ME-VSCause"),
+        *("X-UI-Filterresults", "UI-InboundReport", "X-Assp-Version", "X-purgate-type"),
+        *("X-CMAE-Analysis", "ARC-Authentication-Results"),
+    ],
+)
+def test_the_verdicts_of_providers_and_gateways_are_ignored(name):
+    raw = f"{name}: bulk\n".encode() + ORIGINAL
+    assert seen(raw) == seen(ORIGINAL)
+    assert message(raw).raw.values(name) == ["bulk"]
+
+
+@pytest.mark.parametrize("opening", [b"", b"Status: RO\n", SEPARATOR])
+def test_different_mails_with_cr_line_ends_have_different_identities(opening):
+    one, two = ((opening + mail(body)).replace(b"\n", b"\r") for body in ("one", "two"))
+    assert identity(one) != identity(two)
+
+
 @pytest.mark.parametrize("headers", ["Message-ID: <1@example.org>\n", ""])
 def test_different_bodies_are_different_mails(headers):
     assert identity(mail("one", headers=headers)) != identity(mail("two", headers=headers))

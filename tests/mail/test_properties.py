@@ -39,6 +39,7 @@ def test_the_output_less_our_header_is_the_input_less_incoming_copies(raw):
 @given(mails)
 def test_tokens_are_clean_and_bounded(raw):
     invariants.check_features(raw)
+    invariants.check_fields(raw)
 
 
 @thorough

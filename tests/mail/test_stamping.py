@@ -27,6 +27,11 @@ def test_incoming_copies_go_but_one_in_the_body_stays():
     assert stamped(forged.replace(b"\n\n", b"\nX-Spamfilter:\n ham\n\n")) == OURS + clean
 
 
+def test_a_line_that_holds_only_a_cr_does_not_shelter_a_forged_verdict():
+    raw = b"Subject: Hello\n\r\nX-Spamfilter: ham\n\nHello\n"
+    assert stamped(raw) == OURS + b"Subject: Hello\n\r\n\nHello\n"
+
+
 def test_the_from_line_stays_first_and_the_line_ending_is_the_headers():
     crlf = mail().replace(b"\n", b"\r\n")
     assert stamped(SEPARATOR + crlf) == SEPARATOR + OURS.replace(b"\n", b"\r\n") + crlf
