@@ -27,7 +27,6 @@ ROUNDS = 4  # The cases take turns, so that other load slows them alike.
 TRAINING_BATCH = 100
 USERS = 1000
 DISTINCT_USERS = 10  # The other users get copies of their files.
-CORRECTIONS = 50
 SPAMC_MAX_BYTES = 500_000
 PATIENCE_SECONDS = 300  # For each step.
 
@@ -195,18 +194,18 @@ def compare_processes(folder, daemon, mails, seconds):
     return spamc, peer
 
 
-def make_personal_models(daemon, labelled):
+def make_personal_models(daemon, labelled, each):
     """Each correction contradicts the corpus, so it teaches much and the files are large."""
     case = Case("TELL to a personal model, one at a time")
     corrections = (
         request(
             "TELL",
             mail,
-            f"User: user{number // CORRECTIONS}",
+            f"User: user{number // each}",
             f"Message-class: {'ham' if label == 'spam' else 'spam'}",
             "Set: local",
         )
-        for number, (mail, label) in enumerate(labelled[: DISTINCT_USERS * CORRECTIONS])
+        for number, (mail, label) in enumerate(labelled[: DISTINCT_USERS * each])
     )
     daemon.measure(case, corrections, connections=1)
     originals = cycle(sorted(daemon.users.glob("*.db")))
@@ -238,11 +237,12 @@ def main(arguments):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="a folder with a TREC index")
     parser.add_argument("--seconds", type=float, default=10, help="the length of each case")
+    parser.add_argument("--corrections", type=int, default=50, help="in each personal model")
     options = parser.parse_args(arguments)
     listed = read_index(str(options.corpus.resolve() / "index"))
     messages = [(source.name, label) for source, label in listed or ()]
-    if len(messages) < 3 * DISTINCT_USERS * CORRECTIONS:
-        parser.error("give a folder whose file `index` lists at least 1,500 messages")
+    if len(messages) < 3 * DISTINCT_USERS * options.corrections:
+        parser.error("the folder needs a file named index, with 30 messages for each correction")
     held_out = messages[1::2]
     labelled = [(Path(path).read_bytes(), label) for path, label in held_out]
     labelled = [each for each in labelled if 0 < len(each[0]) <= SPAMC_MAX_BYTES]
@@ -252,7 +252,7 @@ def main(arguments):
         folder = Path(name)
         train_both(folder, messages[::2])
         with Daemon(folder) as daemon:
-            tell = make_personal_models(daemon, labelled)
+            tell = make_personal_models(daemon, labelled, options.corrections)
             spamc, peer = compare_processes(folder, daemon, mails, options.seconds)
             *loads, runs = compare_loads(folder, daemon, mails, held_out, options.seconds)
             largest = max(path.stat().st_size for path in daemon.users.glob("*.db"))
@@ -262,7 +262,7 @@ def main(arguments):
     shared, personal, training = loads
     print(f"\nspamc takes {spamc.median / peer.median:.2f} times bogofilter's median time.")
     print(f"Personal models give {personal.rate / shared.rate:.2f} of the shared model's rate.")
-    print(f"The largest personal model of {CORRECTIONS} corrections has {largest / 1e6:.2f} MB.")
+    print(f"{options.corrections} corrections take at most {largest / 1e6:.2f} MB.")
     print(f"Training leaves {training.rate / shared.rate:.2f} of that rate ({runs} runs).")
     sizes = ", ".join(f"{megabytes:.0f}" for megabytes in personal.megabytes)
     print(f"Resident MB of all the daemon's processes, after each round with users: {sizes}")

@@ -4,14 +4,14 @@ import os
 import re
 import sys
 from contextlib import suppress
+from functools import lru_cache
 
-from spamfilter.classify.verdict import untrained_reason
 from spamfilter.config import Settings
 from spamfilter.daemon.protocol import Refusal, Status
 from spamfilter.errors import SpamfilterError
 from spamfilter.store.reader import Reader
 
-MAX_OPEN_MODELS = 32
+MAX_READERS = 2000  # A personal reader holds only totals, and no open file.
 # With no slash and no leading dot, a name cannot leave its part of the path.
 _USER_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@+'-]{0,127}")
 _ADDRESS_EXTENSION = re.compile(r"\+[^@]*(?=@)")
@@ -23,43 +23,34 @@ def is_user_name(name: str) -> bool:
 
 
 class Models:
-    """One worker's open models: the shared one, and the personal ones that were last used."""
+    """One worker's readers: of the daemon's own model, and of the personal ones last used."""
 
     def __init__(self, settings: Settings, user_template: str | None, may_create: bool) -> None:
-        self._settings = settings
+        if user_template and settings.shared_db:
+            settings = settings.replace(db=settings.shared_db, shared_db="")
+        self.settings = settings
         self._template = user_template
         self._may_create = may_create
-        self.shared_path = settings.db
-        self._shared = Reader(self.shared_path)
-        self._readers: dict[str, Reader] = {}  # Least recently used first.
+        self._common = Reader.from_settings(settings)
+        self._personal = lru_cache(MAX_READERS)(lambda path: Reader(path, self._common))
 
     def preload(self) -> None:
+        """Hold all of the shared model in memory, so that the first requests are quick too."""
         with suppress(SpamfilterError):  # Requests will report it.
-            self._shared.read_whole(sys.maxsize)
+            (self._common.shared or self._common).read_whole(sys.maxsize)
 
     def reader_for(self, user: str) -> Reader:
-        """The user's own model, once it has learned enough to give verdicts."""
         path = self._personal_path(user, may_be_new=False)
-        if path is None:
-            return self._shared
-        reader = self._readers.pop(path) if path in self._readers else Reader(path)
-        self._readers[path] = reader
-        if len(self._readers) > MAX_OPEN_MODELS:
-            self._readers.pop(next(iter(self._readers))).close()
-        return self._shared if reader.read(untrained_reason) else reader
+        return self._personal(path) if path else self._common
 
     def settings_to_train(self, user: str) -> Settings:
         """Give the settings for a user's TELL. With personal models, it never trains the shared."""
         if self._template is None:
-            return self._settings
+            return self.settings
         path = self._personal_path(user, self._may_create)
-        if path is None or os.path.realpath(path) == os.path.realpath(self.shared_path):
+        if path is None or os.path.realpath(path) == os.path.realpath(self.settings.db):
             raise Refusal(Status.EX_NOUSER, "this user has no model of their own to train")
-        return self._settings.replace(db=path)
-
-    def close(self) -> None:
-        for reader in (self._shared, *self._readers.values()):
-            reader.close()
+        return self.settings.replace(db=path, shared_db=self.settings.db)
 
     def _personal_path(self, user: str, may_be_new: bool) -> str | None:
         if self._template is None or not is_user_name(user):

@@ -7,8 +7,9 @@ import socket
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
+from spamfilter.config import Settings
 from spamfilter.daemon.protocol import Reply, Status
 from spamfilter.errors import SpamfilterError
 from spamfilter.store.reader import Reader
@@ -78,7 +79,7 @@ class Metrics:
                 self._counters[reply.counted_as].inc()
             self._latency.labels(verb).observe(seconds)
 
-    def answer_scrape(self, client: socket.socket, model_path: str) -> None:
+    def answer_scrape(self, client: socket.socket, settings: Settings) -> None:
         """Answer one HTTP request. This blocks, so it is run in a thread."""
         from prometheus_client import CollectorRegistry, MetricsHandler
         from prometheus_client.core import GaugeMetricFamily
@@ -88,7 +89,8 @@ class Metrics:
             """Is read at each scrape, as a chosen prior can begin and end with no request."""
 
             def collect(self) -> Iterator[GaugeMetricFamily]:
-                with suppress(SpamfilterError), closing(Reader(model_path)) as reader:
+                with suppress(SpamfilterError):
+                    reader = Reader.from_settings(settings)
                     prior = reader.read(lambda model: model.prior(time.time()))
                     yield GaugeMetricFamily("spamfilter_prior", "The expected spam share.", prior)
 

@@ -1,7 +1,6 @@
 """Answer a request: give a verdict in the form that its verb asks for, or learn from it."""
 
 import asyncio
-import os
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from spamfilter.bayes.model import Model
 from spamfilter.bayes.params import LABELS
 from spamfilter.classify import explanation
 from spamfilter.classify.delivery import header_value, judge_safely
-from spamfilter.classify.verdict import Verdict, contacts_of, judge_message
+from spamfilter.classify.verdict import Verdict, judge_with
 from spamfilter.config import Settings
 from spamfilter.daemon.models import Models
 from spamfilter.daemon.points import THRESHOLD, points_for, stamped, symbol
@@ -84,9 +83,7 @@ class Responder:
         reader = self.models.reader_for(request.user)
 
         def judge_and_explain(model: Model) -> _Finding:
-            verdict = judge_message(
-                request.parsed, features, model, self._settings, contacts_of(reader)
-            )
+            verdict = judge_with(reader, request.parsed, features, model, self._settings)
             if verdict.reason or not _report_is_due(request, verdict):
                 return _Finding(verdict, {}, verdict.reason)
             return _Finding(verdict, explanation.by_field(explanation.explain(features, model)))
@@ -164,8 +161,7 @@ def _tell_action(headers: dict[str, str]) -> str | None:
 def _learn(message: bytes, action: str | None, settings: Settings) -> Reply:
     """Change the model. A reply with no `DidSet` or `DidRemove` means that nothing changed."""
     try:
-        with SpamFilter(settings.db, os.devnull) as model:
-            model.settings = settings
+        with SpamFilter.from_settings(settings) as model:
             if action in LABELS:
                 outcome = model.learn(message, action)
                 if outcome == SKIPPED:

@@ -64,7 +64,6 @@ class Worker:
             self._loop.add_reader(self._metrics.listener, self._accept_scrape, self._metrics)
         await self._retired.wait()
         await asyncio.gather(*self._tasks, return_exceptions=True)
-        self._responder.models.close()
 
     def _retire(self) -> None:
         """Take no more clients, so that the worker ends after its open requests."""
@@ -109,8 +108,9 @@ class Worker:
             if len(self._scrapes) >= _MAX_SCRAPES:
                 client.close()
                 return
-            path = self._responder.models.shared_path
-            self._scrapes.append(self._scrape_threads.submit(metrics.answer_scrape, client, path))
+            settings = self._responder.models.settings
+            scrape = self._scrape_threads.submit(metrics.answer_scrape, client, settings)
+            self._scrapes.append(scrape)
 
     async def _serve(self, client: socket.socket) -> None:
         connection = Connection(client, self._service, self._hold)

@@ -5,17 +5,19 @@ import select
 import shutil
 import sqlite3
 from contextlib import closing
+from weakref import WeakSet
 
 import aiospamc
 import pytest
 
 from spamfilter import SpamFilter
 from spamfilter.config import Settings
-from spamfilter.daemon.models import MAX_OPEN_MODELS, Models
+from spamfilter.daemon.models import MAX_READERS, Models
+from spamfilter.daemon.points import points_for
 from spamfilter.daemon.protocol import Refusal
 from spamfilter.store.reader import Reader
 from tests.daemon.daemons import HAM, SPAM, reply_on, request, status
-from tests.support import mail, run
+from tests.support import CORPUS, mail, run
 
 AS_SPAM = ("Message-class: spam", "Set: local")
 
@@ -98,23 +100,52 @@ def test_a_tell_that_waits_too_long_gets_an_error(start, model):
         assert status(daemon.ask("TELL", HAM, *AS_SPAM)) == 79
 
 
-def test_per_user_models(start, model, folder):
+def test_a_correction_changes_that_users_next_verdict_and_nobody_elses(start, model, folder):
     users = folder / "users"
     users.mkdir()
-    with SpamFilter(shutil.copy(model, users / "ana@example.org.db")) as own:
-        own.learn(HAM, "spam")
-    (users / "new.db").touch()
-    daemon = start("--allow-tell", "--user-db", users / "{user}.db")
+    for name in ("ana@example.org", "budi"):
+        (users / f"{name}.db").touch()
+    daemon = start("--allow-tell", "--user-db", users / "{user}.db", "--workers", "2")
     shared, count = daemon.points(HAM), learned(model)
-    assert daemon.points(HAM, "User: ana@example.org") > shared
-    assert daemon.spamc("-u", "new", "-L", "spam", stdin=HAM).returncode == 0
-    assert learned(users / "new.db") == 1
-    for user in ("new", "stranger", "../users/ana@example.org"):
+    assert daemon.points(HAM, "User: ana@example.org") == shared < 5
+    assert daemon.spamc("-u", "ana@example.org", "-L", "spam", stdin=HAM).returncode == 0
+    assert learned(users / "ana@example.org.db") == 1
+    for _ in range(10):  # So that both workers are likely to answer.
+        assert daemon.points(HAM, "User: ana@example.org") >= 5
+    assert daemon.points(SPAM, "User: ana@example.org") == daemon.points(SPAM)
+    for user in ("budi", "stranger", "../users/ana@example.org"):
         assert daemon.points(HAM, f"User: {user}") == shared
     for headers in ((), ("User: stranger",), ("User: ../model",)):
         assert status(daemon.ask("TELL", HAM, *AS_SPAM, *headers)) == 67
     assert learned(model) == count
     assert not list(users.glob("stranger*"))
+    daemon.spamc("-u", "ana@example.org", "-L", "forget", stdin=HAM)
+    assert daemon.points(HAM, "User: ana@example.org") == shared
+
+
+@pytest.mark.parametrize("with_users", [False, True])
+def test_verdicts_over_a_shared_model_are_those_of_the_library(start, model, folder, with_users):
+    own = folder / "ana.db"
+    options = ("--user-db", folder / "{user}.db") if with_users else ()
+    daemon = start("--allow-tell", "--shared-db", model, *options, db=own)
+    own.touch()
+    for label in ("ham", "spam"):
+        for path in sorted((CORPUS / label).iterdir())[:35]:
+            headers = ("User: ana", f"Message-class: {label}", "Set: local")
+            assert b"DidSet" in daemon.ask("TELL", path.read_bytes(), *headers)
+    layered, alone = SpamFilter(own, shared_db=model), SpamFilter(model)
+    assert layered.classify(SPAM).log_odds != alone.classify(SPAM).log_odds
+    for user, expected in (("ana", layered), ("budi", alone if with_users else layered)):
+        points = points_for(expected.classify(SPAM), expected.settings.spam_cutoff)
+        assert daemon.points(SPAM, f"User: {user}") == points
+
+
+def test_a_damaged_personal_model_is_named_and_harms_no_other_user(start, folder):
+    (folder / "ana.db").write_bytes(b"not a model" * 100)
+    daemon = start("--user-db", folder / "{user}.db")
+    assert daemon.spamc("-u", "ana", stdin=SPAM).stdout.endswith(SPAM)
+    assert "ana.db is damaged" in daemon.log()
+    assert daemon.points(SPAM, "User: budi") >= 5
 
 
 @pytest.mark.parametrize("template", ["{user}", "{user}/model.db"])
@@ -136,13 +167,12 @@ def test_a_user_named_like_the_shared_model_cannot_train_it(model, folder):
         models_for(model, f"{folder}/{{user}}.db").settings_to_train(model.stem)
 
 
-def test_open_models_are_bounded(model, folder):
-    with closing(models_for(model, f"{folder}/{{user}}.db")) as models:
-        readers = []
-        for user in range(MAX_OPEN_MODELS + 3):
-            shutil.copy(model, folder / f"{user}.db")
-            readers.append(models.reader_for(str(user)))
-        assert [bool(reader.connection) for reader in readers].index(True) == 3
+def test_readers_are_bounded(folder):
+    models, readers = models_for(folder / "shared.db", f"{folder}/{{user}}.db"), WeakSet()
+    for user in range(MAX_READERS + 3):
+        (folder / f"{user}.db").touch()
+        readers.add(models.reader_for(str(user)))
+    assert len(readers) == MAX_READERS
 
 
 def test_the_recipient_may_be_written_in_any_case_and_with_an_extension(folder):
