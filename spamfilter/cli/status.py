@@ -115,7 +115,7 @@ def _advice(model: Model, health: Health) -> str | None:
     if reason := untrained_reason(model):
         return f"{reason}, for example with `spamfilter train ~/Maildir`"
     if health.is_spoiled:
-        return "rebuild it from your mailbox with `spamfilter train --fresh ~/Maildir`"
+        return "mend it from your mailbox with `spamfilter train --repair ~/Maildir`"
     if health.stale == ham + spam:
         return "run `spamfilter train` on your mailbox, which updates the mail that is still there"
     if any(map(health.is_climbing, _CLIMBING)):

@@ -45,10 +45,15 @@ _MAX_LISTED = 1000
 @click.option("--ham", is_flag=True, help="The mail given is ham.")
 @click.option("--dry-run", is_flag=True, help="Report, but change nothing.")
 @click.option("--fresh", is_flag=True, help="Start from nothing; replace the model on success.")
+@click.option(
+    "--repair", is_flag=True, help="Keep the spam, but learn all ham anew from the mail given."
+)
 @options.location_options
 @accounts.imap_options
 @options.paths_argument
-def command(spam: bool, ham: bool, dry_run: bool, fresh: bool, paths: tuple[str, ...]) -> int:
+def command(
+    spam: bool, ham: bool, dry_run: bool, fresh: bool, repair: bool, paths: tuple[str, ...]
+) -> int:
     """Learn from Maildirs, mboxes, IMAP accounts, folders, files or standard input.
 
     Without a flag, folder names give the labels: junk folders are spam, a mailbox's other folders
@@ -69,13 +74,19 @@ def command(spam: bool, ham: bool, dry_run: bool, fresh: bool, paths: tuple[str,
     """
     from spamfilter.classify.verdict import untrained_reason
     from spamfilter.store.backup import replace
+    from spamfilter.store.history import drop_ham
     from spamfilter.training.trainer import Trainer
 
     if spam and ham:
         raise UsageError("give --spam or --ham, not both")
+    if fresh and repair:
+        raise UsageError("give --fresh or --repair, not both")
+    is_rebuild = fresh or repair
     settings = options.load_settings()
     folders, problems = accounts.find_mail(
-        paths, settings, known_keys=lambda folder: () if fresh else known_keys(settings, folder)
+        paths,
+        settings,
+        known_keys=lambda folder: () if is_rebuild else known_keys(settings, folder),
     )
     named = set(map(os.path.normpath, paths))
     if spam or ham:
@@ -88,7 +99,9 @@ def command(spam: bool, ham: bool, dry_run: bool, fresh: bool, paths: tuple[str,
         raise UsageError(_cannot_tell(unknown[0]))
     has_mail = has_mail or any(one.sources for one in folders if one.role == "sent")
 
-    with _open(settings.db, fresh=fresh, dry_run=dry_run, has_mail=has_mail) as writer:
+    with _open(settings.db, fresh=fresh, on_copy=dry_run or repair, has_mail=has_mail) as writer:
+        if repair:
+            drop_ham(writer)
         trainer = Trainer(writer, settings.max_tokens)
         report = train(trainer, folders, settings, problems, is_told=spam or ham)
         _print_tallies(folders, report.tallies, len(problems), dry_run)
@@ -98,7 +111,7 @@ def command(spam: bool, ham: bool, dry_run: bool, fresh: bool, paths: tuple[str,
             console.complain(_cannot_tell(name))
         if not status and named & set(map(os.path.normpath, unknown)):
             status = os.EX_USAGE
-        if fresh and not dry_run:
+        if is_rebuild and not dry_run:
             if status:
                 console.complain("the model is unchanged: some mail could not be learned")
                 return status
@@ -155,17 +168,17 @@ def _require_no_worse(rebuilt: Model, db: str) -> None:
         raise DataError(f"the model is unchanged, as the new one would have {reason}")
 
 
-def _open(db: str, *, fresh: bool, dry_run: bool, has_mail: bool) -> AbstractContextManager[Writer]:
+def _open(db: str, *, fresh: bool, on_copy: bool, has_mail: bool) -> AbstractContextManager[Writer]:
     from spamfilter.store.connection import MEMORY
     from spamfilter.store.opening import open_existing, open_scratch_copy, open_writer
 
     if fresh:
         from spamfilter.store.backup import require_replaceable
 
-        if not dry_run:
+        if not on_copy:
             require_replaceable(db)
         return open_writer(MEMORY)
-    if dry_run:
+    if on_copy:
         return open_scratch_copy(db)
     return open_writer(db) if has_mail else open_existing(db)
 

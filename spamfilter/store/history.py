@@ -37,6 +37,24 @@ def marks_by_key(connection: sqlite3.Connection | None, folder: str) -> dict[int
     return dict(connection.execute(query, [os.fsencode(folder)]))
 
 
+def drop_ham(writer: Writer) -> None:
+    """Drop all that was learned as ham and all history, so that the next training is a first."""
+    with writer.transaction():
+        for statement in (
+            "DELETE FROM tokens WHERE NOT spam_messages",
+            "UPDATE tokens SET ham_weight = 0, ham_messages = 0",
+            "UPDATE fields SET ham_weight = 0, ham_messages = 0",
+            "DELETE FROM measurements WHERE label = 'ham'",
+            "DELETE FROM messages WHERE label = 'ham'",
+            "UPDATE messages SET score = NULL",
+            "DELETE FROM state WHERE name IN ('ham', 'scale', 'offset')",
+            "DELETE FROM folders",
+            "DELETE FROM copies",
+            "DELETE FROM arrivals",
+        ):
+            writer.connection.execute(statement)
+
+
 class History:
     """The tables `folders`, `copies` and `arrivals`. Changes wait in memory until `save`.
 

@@ -1,8 +1,12 @@
 """Tell how well a model is doing in use, from what training has seen."""
 
 import sqlite3
+from collections.abc import Sequence
+from itertools import accumulate
+from statistics import mean
 from typing import NamedTuple
 
+from spamfilter.bayes.params import HAM
 from spamfilter.features import tokenizer
 from spamfilter.store import statistics
 
@@ -10,6 +14,13 @@ WINDOW = 500  # The number of recent messages that the rates are taken from.
 _FEWEST = 50
 # A rate is climbing if it is this many times that of the messages before, and this much higher.
 _CLIMB_FACTOR, _CLIMB_STEP = 1.5, 0.04
+
+# The signs of a spoiled model. In a sound one, 4 in a stretch of ham score as spam at the most.
+_WARM_UP = 100
+_STRETCH = 200
+_SUSPECT_HAM = 8
+_MISREAD_SHARE = 0.17
+_MOSTLY_SPAM = 0.7
 
 
 class Rates(NamedTuple):
@@ -57,5 +68,31 @@ def _rates(outcomes: list[tuple[str, bool]]) -> Rates | None:
     return Rates(len(outcomes), corrected / len(outcomes), unsure / len(outcomes))
 
 
-def _is_spoiled(lessons: list[tuple[int, float | None]]) -> bool:
-    return False
+def _is_spoiled(lessons: Sequence[tuple[int, float | None]]) -> bool:
+    """Tell whether the first release learned missed spam as ham, from labels and earlier scores.
+
+    That begins with a stretch in which much of the ham looked like spam. After it, either spam
+    stops coming or, if the user corrects some of it, it looks like ham. Someone who trains only on
+    mistakes shows the same signs, but learns little easy ham.
+    """
+    scored_ham = [
+        (position, score > 0)
+        for position, (label, score) in enumerate(lessons)
+        if label == HAM and score is not None
+    ][_WARM_UP:]
+    totals = [0, *accumulate(looked_like_spam for _, looked_like_spam in scored_ham)]
+    onsets = (
+        position
+        for index, (position, _) in enumerate(scored_ham)
+        if totals[index + 1] - totals[max(0, index + 1 - _STRETCH)] >= _SUSPECT_HAM
+    )
+    onset = next(onsets, None)
+    if onset is None:
+        return False
+    latest = lessons[max(onset, len(lessons) - _STRETCH) :]
+    spam_share = mean(label for label, _ in latest)
+    spam_scores = [score for label, score in lessons[onset:] if label and score is not None]
+    misread = sum(score < 0 for score in spam_scores[-_STRETCH:])
+    has_stopped = spam_share < mean(label for label, _ in lessons[:onset]) / 3
+    is_misread = misread >= max(_SUSPECT_HAM, _MISREAD_SHARE * len(spam_scores[-_STRETCH:]))
+    return len(latest) >= _FEWEST and spam_share < _MOSTLY_SPAM and (has_stopped or is_misread)

@@ -125,27 +125,30 @@ class Newcomers:
             belief = Belief(SPAM, VERDICT)
         elif labels.is_vouched_for(job.source, job.folder):
             belief = Belief(HAM, USER)
-        elif self._is_plausible_ham(reading, log_ratio, is_first=is_first) or own_label == HAM:
+        elif self._is_plausible_ham(reading, features) or own_label == HAM:
             belief = Belief(HAM, VERDICT)
         else:
             return self._wait(message, arrival._replace(waiting=DOUBTFUL))
         self._trainer.history.note_arrival(reading.identity, arrival)
         return self._learn(message, features, belief)
 
-    def _is_plausible_ham(self, reading: Reading, log_ratio: float, *, is_first: bool) -> bool:
+    def _is_plausible_ham(self, reading: Reading, features: Features) -> bool:
         """Tell whether to believe mail that is merely likely to be ham.
 
         A model with little ham is sure of nothing, so it has to. A model that is being built from
         mail that an earlier one has filtered does so while that mail looks clean.
         """
         model = self._trainer.model
-        is_lenient = model.messages[HAM] < model.params.thin_class
-        if is_first and not is_lenient and not self._could_judge:
-            self._disagreements.append(log_ratio > 0)
-            share = sum(self._disagreements) / _AGREEMENT_WINDOW
-            is_lenient = share <= model.params.clean_share
-        limit = model.params.contradiction if reading.stamp == "ham" else 0.0
-        return is_lenient and reading.stamp != "spam" and log_ratio < limit
+        is_thin = model.messages[HAM] < model.params.thin_class
+        if reading.stamp == "spam" or (self._could_judge and not is_thin):
+            return False
+        score = self._trainer.score(features)
+        if is_thin:
+            return score < (model.params.suspicion if reading.stamp == "ham" else 0)
+        self._disagreements.append(score > 0)
+        return (
+            score < 0 and sum(self._disagreements) <= model.params.clean_share * _AGREEMENT_WINDOW
+        )
 
     def _settle_rescues(self) -> Iterator[tuple[Job, str]]:
         """Mail in the inbox that was stamped as spam is a rescue, if delivery files such mail.

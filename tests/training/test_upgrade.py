@@ -1,4 +1,4 @@
-"""Mail that an older tokenizer read is brought up to date, and mail of one class is weighed again."""
+"""Mail that an older tokenizer read is updated, and mail of one class is weighed again."""
 
 from tests.store.generated import maildir
 from tests.store.models import checked, query, tables
