@@ -88,7 +88,7 @@ def _explain(
 ) -> tuple[Verdict, list[Evidence], list[Evidence]]:
     """Give the verdict, all of the evidence, and the tokens and measurements to list."""
     features = extract(raw)
-    with closing(Reader(settings.db)) as reader:
+    with closing(Reader.from_settings(settings)) as reader:
         verdict, evidence = reader.read(
             lambda model: (
                 judge_message(raw, features, model, settings, contacts_of(reader)),

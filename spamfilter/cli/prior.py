@@ -145,7 +145,7 @@ def describe(model: Model) -> tuple[dict[str, object], str]:
 def _show(settings: Settings, as_json: bool = False) -> None:
     from spamfilter.store.reader import Reader
 
-    with closing(Reader(settings.db)) as reader:
+    with closing(Reader.from_settings(settings)) as reader:
         facts, text = reader.read(describe)
     click.echo(console.to_json(facts) if as_json else f"Spam prior: {text}")
 

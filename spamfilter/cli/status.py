@@ -48,12 +48,15 @@ def command(check: bool, as_json: bool) -> None:
         tokens = count_tokens(reader.connection) if reader.connection else 0
         size = os.path.getsize(settings.db) if reader.connection else 0
         trained = console.local_time(model.last_training) if model.last_training else None
-        prior_facts, prior_text = describe_prior(model)
+        # A personal model gives its verdicts, and has its prior, together with the shared one.
+        judging = layers.read(lambda both: both) if settings.shared_db else model
+        prior_facts, prior_text = describe_prior(judging)
         health = assess(reader.connection)
-        recent, warning, advice = health.recent, _warning(health), _advice(model, health)
+        recent, warning, advice = health.recent, _warning(health), _advice(judging, health)
         ham, spam = model.messages
         facts = {
             "path": settings.db,
+            "shared_db": settings.shared_db or None,
             "size": size,
             "messages": {"ham": ham, "spam": spam},
             "tokens": tokens,
@@ -68,6 +71,7 @@ def command(check: bool, as_json: bool) -> None:
         }
         rows = {
             "Model": f"{settings.db} ({size / 1e6:.1f} MB)",
+            "Shared model": settings.shared_db,
             "Settings": settings.file or "defaults",
             "Messages": f"{ham} ham, {spam} spam",
             "Waiting": f"{health.waiting} messages are not learned" if health.waiting else None,
@@ -87,7 +91,7 @@ def command(check: bool, as_json: bool) -> None:
         return facts, rows
 
     settings = options.load_settings()
-    with closing(Reader(settings.db)) as reader:
+    with closing(Reader(settings.db)) as reader, closing(Reader.from_settings(settings)) as layers:
         facts, rows = reader.read(inspect)
     if as_json:
         click.echo(console.to_json({**facts, "check": "ok"} if check else facts))

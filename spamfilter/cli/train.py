@@ -117,7 +117,9 @@ def command(
                 return status
             _require_no_worse(trainer.model, settings.db)
             replace(settings.db, writer)
-        if reason := untrained_reason(trainer.model):
+        layers = trainer.layers(settings)
+        reason = untrained_reason(trainer.model)
+        if reason and (not layers or layers.read(untrained_reason)):
             click.echo(f"No verdicts yet: {reason}.")
     return status
 

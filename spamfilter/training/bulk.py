@@ -63,6 +63,9 @@ def train(
 ) -> Report:
     """Learn from the folders. With `is_told`, their labels are the user's word on each message."""
     reader = JobReader(settings.workers, problems)
+    # A model that gets a few messages at a time may be someone's layer, though not named as one.
+    is_few = is_told and sum(len(folder.sources) for folder in folders) < SMALL_JOB
+    reader.wants_origins = is_few or bool(settings.shared_db)
     return _Run(trainer, folders, settings, reader, progress, is_told=is_told).train()
 
 
@@ -278,6 +281,7 @@ class _Run:
         if not self._is_told:
             return self._newcomers.take(job, reading, features)
         trainer.note_sender(reading.contact, job.label)
+        trainer.note_origin(identity, reading.origin)
         self._history.note_copy(identity, labels.copy_of(job.source, job.folder))
         return trainer.learn(identity, features, job.label, TOLD)
 

@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from spamfilter.bayes.params import HAM, SPAM
 from spamfilter.classify import senders
+from spamfilter.classify.corrections import origin_of
 from spamfilter.features.tokenizer import has_gtube
 from spamfilter.features.vectorizer import Features, PackedFeatures, extract_all, unpack
 from spamfilter.mail.raw import RawMessage
@@ -27,6 +28,7 @@ class Reading(NamedTuple):
     contact: bytes | None  # Its sender, if that is someone whom the user writes to.
     is_gtube: bool
     is_sent: bool  # Whether its header shows that the user sent it, where that was asked.
+    origin: bytes | None  # Only where it may serve as a personal correction.
 
     @property
     def features(self) -> Features | None:
@@ -60,6 +62,7 @@ class JobReader:
         self._problems = problems
         self.contacts: Mapping[bytes, str] = {}
         self.looks_for_sent = False
+        self.wants_origins = False
 
     def read(
         self, sources: Sequence[Source], known: Container[bytes] = ()
@@ -101,4 +104,5 @@ class JobReader:
             senders.contact_of(raw, lambda _: self.contacts) if self.contacts else None,
             bool(features and has_gtube(features.tokens)),
             self.looks_for_sent and was_sent(raw),
+            origin_of(raw) if self.wants_origins else None,
         )

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from spamfilter.bayes.model import Model
 from spamfilter.bayes.params import HAM, SPAM, WEIGHT_UNIT
 from spamfilter.classify.verdict import judge
 from spamfilter.config import Settings
@@ -45,7 +46,10 @@ class Newcomers:
         self._trainer = trainer
         self._settings = settings
         self._trained = trained  # The keys of the folders that have had their first training.
-        self._could_judge = trainer.model.is_trained
+        self._layers = trainer.layers(settings)
+        self._could_judge = trainer.model.is_trained or bool(
+            self._layers and self._layers.read(lambda model: model.is_trained)
+        )
         self.held_back: list[Job] = []
         self._put_off: list[_Message] = []
         self._suspects: list[_Message] = []
@@ -167,9 +171,13 @@ class Newcomers:
             yield message.job, outcome
 
     def _judge(self, features: Features) -> tuple[str, float]:
-        model = self._trainer.model_for(features)
-        verdict = judge(features, model, self._settings)
-        return verdict.verdict, verdict.log_ratio(model)
+        def judge_by(model: Model) -> tuple[str, float]:
+            verdict = judge(features, model, self._settings)
+            return verdict.verdict, verdict.log_ratio(model)
+
+        if self._layers:
+            return self._layers.read(judge_by, [features])
+        return judge_by(self._trainer.model_for(features))
 
     def _learn(
         self, message: _Message, features: Features, belief: Belief, score: float | None = None
@@ -177,6 +185,7 @@ class Newcomers:
         job, reading = message
         if belief.label == SPAM or belief.basis == USER:
             self._trainer.note_sender(reading.contact, belief.label)
+            self._trainer.note_origin(reading.identity, reading.origin)
         self._trainer.history.note_copy(reading.identity, labels.copy_of(job.source, job.folder))
         return self._trainer.learn(reading.identity, features, *belief, score)
 

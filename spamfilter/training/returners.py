@@ -82,6 +82,7 @@ class Returners:
             if belief:
                 yield sighting.job, trainer.learn(identity, features, *belief)
                 trainer.note_sender(reading.contact, belief.label)
+                trainer.note_origin(identity, reading.origin)
             else:
                 trainer.forget(identity, features)
                 trainer.history.note_arrival(identity, Arrival("spam", 0.0, PUT_BACK))

@@ -1,7 +1,10 @@
 """Mail that an older tokenizer read is updated, and mail of one class is weighed again."""
 
-from tests.store.generated import maildir
-from tests.store.models import checked, query, tables
+import shutil
+
+from spamfilter.training.jobs import interleave
+from tests.store.generated import fill, maildir
+from tests.store.models import checked, filtered, query, tables
 from tests.store.processes import succeed
 
 
@@ -49,3 +52,26 @@ def test_one_class_and_then_the_other_weighs_mail_as_one_command_does(db, tmp_pa
     weights = "SELECT total(weight) FROM messages GROUP BY label"
     for (apart,), (joined,) in zip(query(db, weights), query(together, weights), strict=True):
         assert 0.8 < apart / joined < 1.2
+
+
+def test_a_model_that_learned_missed_spam_as_ham_is_recognised_and_repaired(db, tmp_path):
+    mail = maildir(tmp_path / "Maildir", 130)
+    succeed("train", mail, "--db", db)
+    query(db, "UPDATE messages SET basis = 'unknown'")
+    assert not checked(db)["spoiled"]
+    # The first release took the inbox at its word. Junk has emptied since.
+    missed = fill(mail, "spam", range(200, 300))
+    for path in missed:
+        path.write_bytes(b"X-Spamfilter: ham; probability=0.01\n" + path.read_bytes())
+    succeed("train", "--ham", *interleave([missed, fill(mail, "ham", range(200, 300))]), "--db", db)
+    query(db, "UPDATE messages SET basis = 'unknown', score = iif(weight > 50, 2, -4)")
+    shutil.rmtree(mail / ".Junk")
+    status = checked(db)
+    assert status["spoiled"]
+    assert "spamfilter train --repair" in status["advice"]
+    assert not filtered(db).startswith("spam")
+
+    succeed("train", "--repair", mail, "--db", db)
+    status = checked(db)
+    assert (status["spoiled"], status["messages"]) == (False, {"ham": 230, "spam": 130})
+    assert filtered(db).startswith("spam")
