@@ -75,14 +75,17 @@ class Maildir:
             except OSError as error:
                 self._problems.append(cannot_read(directory, error))
         names = sorted(found)
-        names.sort(key=lambda name: len(name) - len(name.lstrip("0123456789")))  # 9 before 10
+        if names and names[0][0] != names[-1][0]:  # Time stamps since 2001 all start with 1.
+            names.sort(key=lambda name: len(name) - len(name.lstrip("0123456789")))  # 9 before 10
         sources = [found[name] for name in names]
         if any(is_discarded(flags) for flags, _ in self._meanings.values()):
             sources = [source for source in sources if not is_discarded(source.flags)]
         return sources, len(names) - len(sources)
 
     def source(self, path: str, name: str, inode: int) -> Source:
-        unique, letters = _split_name(name)
+        unique, colon, letters = name.partition(":2,")
+        if not colon or ",U=" in unique:  # This runs for every file, so the usual name is quick.
+            unique, letters = _split_name(name)
         flags, keyword = self._meanings.get(letters) or self._interpret(letters)
         # A file never changes in place. Its inode may be used again, but not with the same name.
         checksum = zlib.crc32(unique.encode("utf-8", "surrogateescape"))
@@ -96,7 +99,7 @@ class Maildir:
                 name = entry.name
                 if name[0] == ".":
                     continue
-                if entry.is_file(follow_symlinks=False) or os.path.isfile(entry):
+                if os.path.isfile(entry) if entry.is_symlink() else entry.is_file():
                     found[name] = self.source(entry.path, name, entry.inode())
                 else:
                     others.append(entry.path)
@@ -130,8 +133,11 @@ class MaildirFile(MessageFile):
     __slots__ = ("_renames",)
 
     def __init__(self, name: str, key: int, flags: str, keyword: str, renames: "_Renames") -> None:
-        self.name, self.key, self.flags = name, key, flags
-        self.keyword, self._renames = keyword, renames
+        self.name = name
+        self.key = key
+        self.flags = flags
+        self.keyword = keyword
+        self._renames = renames
 
     def read(self) -> bytes:
         try:
