@@ -2,8 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property
 from math import comb
 
 from selectolax.lexbor import LexborNode, SelectolaxError
@@ -15,6 +14,7 @@ from spamfilter.mail.stylesheets import Rule
 
 MAX_PARSING = 300_000  # Characters of CSS.
 MAX_MATCHING = 30_000_000  # Steps of the selector engine.
+_CHARACTERS_PER_BLOCK = 60
 _STEPS_PER_MATCH = 200
 _MAX_STYLES = 20  # An element with more has them merged into one.
 
@@ -49,14 +49,16 @@ class Budget:
 class Cascade:
     """The styles of one document on one screen.
 
-    `styles` maps the id of each styled element to its styles, from the weakest to the strongest.
+    `styles` maps the id of each styled element to its styles, from the weakest to the strongest,
+    and `elements` maps each style to the elements that have it.
+
     A style that the budget does not cover is taken to hide its element, so that padding a message
     with CSS cannot bring hidden text to light.
     """
 
     def __init__(self, document: Document, rules: list[Rule], budget: Budget) -> None:
         self.styles: dict[int, tuple[Style, ...]] = {}
-        self.nodes: dict[int, LexborNode] = {}
+        self.elements: dict[Style, list[LexborNode]] = defaultdict(list)
         self._document = document
         self._rules = rules
         self._budget = budget
@@ -70,15 +72,18 @@ class Cascade:
             cells = [node for node, name, _ in document.elements if name in _CELLS]
             self._add(_UNCLIPPED, [node for node in cells if node.mem_id in self.styles])
 
-    def _add(self, style: Style, nodes: Iterable[LexborNode]) -> None:
-        if style is not styles.EMPTY:
-            for node in nodes:
-                key = node.mem_id
-                self.nodes[key] = node
-                earlier = self.styles.get(key, ())
-                if len(earlier) > _MAX_STYLES:
-                    earlier = (styles.merge(earlier),)
-                self.styles[key] = (*earlier, style)
+    def _add(self, style: Style, nodes: list[LexborNode]) -> None:
+        if style is styles.EMPTY or not nodes:
+            return
+        self.elements[style] += nodes
+        added = (style,)
+        for node in nodes:
+            key = node.mem_id
+            if earlier := self.styles.get(key):
+                is_long = len(earlier) > _MAX_STYLES
+                self.styles[key] = ((styles.merge(earlier),) if is_long else earlier) + added
+            else:
+                self.styles[key] = added
 
     def _add_markup(self) -> dict[str, list[LexborNode]]:
         """Add the styles that tags and attributes imply, and return the `style` attributes."""
@@ -107,7 +112,7 @@ class Cascade:
 
     def _add_rule(self, rule: Rule) -> None:
         # Most of a newsletter's rules are for classes that it does not use.
-        if rule.key not in self._by_key or not all(name in self._by_key for name in rule.names):
+        if not self._by_key.get(rule.key) or not all(name in self._by_key for name in rule.names):
             return
         style = self._parse(rule.block)
         if style is styles.EMPTY:
@@ -116,11 +121,12 @@ class Cascade:
         steps = _STEPS_PER_MATCH * len(nodes) + (
             0 if rule.is_simple else self._steps(rule.selector)
         )
-        if steps <= self._budget.matching:
+        if rule.is_certain and steps <= self._budget.matching:
             self._budget.matching -= steps
             self._add(style, nodes if rule.is_simple else self._select(rule.selector))
         elif style.is_suspect or (style.ink and styles.are_alike(style.ink, styles.WHITE)):
-            self._add(styles.REMOVED, self._by_key.pop(rule.key))
+            self._add(styles.REMOVED, nodes)
+            self._by_key[rule.key] = []
 
     def _select(self, selector: str) -> list[LexborNode]:
         try:
@@ -132,8 +138,9 @@ class Cascade:
         style = self._parsed.get(block)
         if style is None:
             text = self._with_variables(block) if "--" in block else block
-            is_covered = len(text) <= self._budget.parsing
-            self._budget.parsing -= len(text) if is_covered else 0
+            cost = len(text) + _CHARACTERS_PER_BLOCK
+            is_covered = cost <= self._budget.parsing
+            self._budget.parsing -= cost if is_covered else 0
             style = self._parsed[block] = styles.parse(text) if is_covered else styles.REMOVED
         return style
 
@@ -204,7 +211,4 @@ def _implied_block(name: str, attributes: Attributes) -> str:
 
 
 def _declaration(name: str, attribute: str | None) -> str:
-    return f"{name}:{_colour(attribute[:200])};" if attribute else ""
-
-
-_colour = lru_cache(maxsize=1024)(css_values.attribute_colour)
+    return f"{name}:{css_values.attribute_colour(attribute[:200])};" if attribute else ""

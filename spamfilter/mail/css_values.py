@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tinycss2 import color4
@@ -92,6 +93,7 @@ def colour(token: Token) -> Colour | None:
     return Colour(red, green, blue, parsed.alpha)
 
 
+@lru_cache(maxsize=1024)
 def attribute_colour(written: str) -> str:
     """Return CSS for the colour in an attribute such as `bgcolor`, which accepts any text."""
     written = written.strip().lower()[:128]

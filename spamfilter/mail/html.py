@@ -1,5 +1,7 @@
 """Read an HTML part as its reader sees it: the visible text, the hidden text and the links."""
 
+from itertools import islice
+
 from selectolax.lexbor import LexborNode
 
 from spamfilter.mail import links, markup, visibility
@@ -9,6 +11,7 @@ from spamfilter.mail.markup import Document
 
 MAX_IMAGES = 10
 _MAX_LINK_TEXT = 200
+_MAX_LINK_NODES = 50
 _MAX_ELEMENTS_TRIED = 500
 _URL_ATTRIBUTES = {"a": "href", "area": "href", "form": "action", "img": "src"}
 _NON_TEXT = frozenset(("style", "script", "title", "template", "details", "select"))
@@ -48,17 +51,21 @@ class HtmlReader:
             if not url or len(found) >= limit or self._links_tried >= _MAX_ELEMENTS_TRIED:
                 continue
             self._links_tried += 1
-            text = node.text().strip()[:_MAX_LINK_TEXT] if name == "a" else ""
-            # A link with neither visible text nor a picture cannot be clicked.
-            if (url, text) in seen or (name == "a" and not text and not _has_picture(node)):
+            text = _link_text(node) if name == "a" else ""
+            if text is None or (url, text) in seen:
                 continue
             seen.add((url, text))
             if link := links.parse(url, text):
                 found.append(link)
 
 
-def _has_picture(link: LexborNode) -> bool:
-    return any(node.is_element_node and "src" in node.attrs for node in link.traverse())
+def _link_text(link: LexborNode) -> str | None:
+    """Return a link's text, or None if it has neither visible text nor a picture to click on."""
+    nodes = [*islice(link.traverse(include_text=True), _MAX_LINK_NODES)]
+    text = "".join([node.text_content or "" for node in nodes]).strip()[:_MAX_LINK_TEXT]
+    if text or len(nodes) == _MAX_LINK_NODES:
+        return text
+    return "" if any(node.is_element_node and "src" in node.attrs for node in nodes) else None
 
 
 def _remove_non_text(document: Document) -> list[tuple[str, str]]:
@@ -87,5 +94,5 @@ def _mark_reversed_text(document: Document) -> None:
     for element in [*elements.values()][:_MAX_ELEMENTS_TRIED]:
         text = element.text().replace("\n", " ")
         for child in [*element.iter(include_text=True)]:
-            child.decompose(recursive=False)
+            child.decompose()
         element.insert_child(f"\u202e{text}\u202c")

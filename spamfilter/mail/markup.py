@@ -38,6 +38,7 @@ _CROWDED_TAG = (
     r"""<(?=[A-Za-z])(?![^<>=]{0,200}+(?:=(?:"[^"]*+"|'[^']*+'|(?![\s"'])|\s++(?:"[^"<>]*+"|(?!["'])))"""
     rf"[^<>=]{{0,200}}+){{0,{MAX_ATTRIBUTES}}}+>)"
 )
+_ROOT_TAG = r"<[BbHh](?ai:ody|tml)"
 _FORMATTING_TAG = (
     r"(?ai)<(?:[aiu]|b(?:ig)?|code|em|font|nobr|s(?:mall|trike|trong)?|tt)\b"
     r"""[^>=]*+(?:=\s*+(?:"[^"]*+"|'[^']*+')?+[^>=]*+)*+"""
@@ -118,8 +119,7 @@ class Parser:
     def _could_be_slow(self, source: str) -> bool:
         # Each attribute is compared with all before it, and those of every `body` tag add up.
         if self._length > _HARMLESS_LENGTH and (
-            re.search(_CROWDED_TAG, source)
-            or len(re.findall(r"(?ai)<(?:body|html)", source)) > _MAX_ROOT_TAGS
+            re.search(_CROWDED_TAG, source) or len(re.findall(_ROOT_TAG, source)) > _MAX_ROOT_TAGS
         ):
             return True
         # An unclosed `b` or `font` is copied, with its attributes, into every later paragraph.

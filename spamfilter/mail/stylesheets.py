@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 from operator import eq, ge, gt, le, lt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import tinycss2
 
@@ -13,14 +13,14 @@ from spamfilter.mail.css_values import Token
 # Text is hidden only if it is hidden on all of these, so responsive layouts hide nothing.
 _DESKTOP = {"width": 1024, "height": 768, "orientation": "landscape", "hover": "hover"}
 _PHONE = {"width": 375, "height": 667, "orientation": "portrait", "hover": "none"}
-SCREENS: tuple[dict[str, object], ...] = (
+SCREENS: tuple[dict[str, Any], ...] = (
     {**_DESKTOP, "prefers-color-scheme": "light"},
     {**_PHONE, "prefers-color-scheme": "light"},
     {**_PHONE, "prefers-color-scheme": "dark"},
 )
 _ALL_SCREENS = frozenset(range(len(SCREENS)))
 _LONGEST_CACHED = 50_000
-_LONGEST_QUERY = 500
+_LONGEST_PRELUDE = 500
 _COMPARISONS = {"<": lt, "<=": le, ">": gt, ">=": ge, "=": eq}
 
 _COMMENT = r"/\*.*?(?:\*/|\Z)"
@@ -41,48 +41,73 @@ class Rule(NamedTuple):
     selector: str
     block: str
     screens: frozenset[int]  # The indexes in `SCREENS` for which the rule holds.
+    is_certain: bool  # False if it has a condition that there was no time to test.
     specificity: tuple[int, int, int]
     key: str  # A `#id`, `.class` or tag name that every match has, or `*`.
     names: tuple[str, ...]  # The `.class` and `#id` names without which nothing matches.
     is_simple: bool  # Whether every element with that key is a match.
 
 
-def parse(sheet: str, media: str, may_tokenize: bool) -> list[Rule]:
+class _Block(NamedTuple):
+    """A pair of braces, and what its rules inherit."""
+
+    selectors: str
+    screens: frozenset[int]
+    is_certain: bool
+    declarations: list[str]
+
+
+def parse(sheet: str, media: str, is_thorough: bool) -> list[Rule]:
     """Return the rules of a `<style>` element, whose `media` attribute may be empty.
 
     Tokenizing a whole sheet takes longer than all other work on a message, so it is done only
-    where braces alone do not show the structure, and only if `may_tokenize` allows it.
+    where braces alone do not show the structure. Without `is_thorough`, nothing is tokenized.
     """
     read = _parse if len(sheet) + len(media) <= _LONGEST_CACHED else _parse.__wrapped__
-    return read(sheet, media, may_tokenize)
+    return read(sheet, media, is_thorough)
 
 
 @lru_cache(maxsize=128)
-def _parse(sheet: str, media: str, may_tokenize: bool) -> list[Rule]:
-    if may_tokenize and not _PLAIN_SHEET.fullmatch(sheet):
+def _parse(sheet: str, media: str, is_thorough: bool) -> list[Rule]:
+    if is_thorough and not _PLAIN_SHEET.fullmatch(sheet):
         sheet = _plainly_written(sheet)
     sheet = re.sub(rf"(?s){_COMMENT}|<!--|-->", "", sheet)
-    rules = []
-    # Each open block's selectors, or nothing for an at-rule, and the screens for which it holds.
-    blocks = [("", _screens(media[:_LONGEST_QUERY]))]
+    top = _Block("", _ALL_SCREENS, True, [])
+    blocks = [_inner_block(top, f"@media {media}", is_thorough) if media else top]
+    open_blocks = blocks.copy()
     for text, brace in re.findall(r"([^{}]*+)([{}]|\Z)", sheet):
-        selectors, screens = blocks[-1]
         declarations, _, prelude = text.rpartition(";") if brace == "{" else (text, "", "")
-        if selectors and screens and ":" in declarations:
-            for selector in _SELECTOR.findall(selectors):
-                selector = selector.strip()
-                rules.append(Rule(selector, declarations, screens, *_describe(selector[-500:])))
-        prelude = prelude.strip()
-        if brace != "{":
-            del blocks[max(1, len(blocks) - 1) :]
-        elif prelude.startswith("@"):
-            blocks.append((selectors, screens & _at_rule_screens(prelude[:_LONGEST_QUERY])))
-        elif selectors:  # A rule within a rule.
-            nested = prelude if "&" in prelude else f"& {prelude}"
-            blocks.append((nested[:200].replace("&", selectors[:200]), screens))
-        else:
-            blocks.append((prelude, screens))
+        if ":" in declarations:
+            open_blocks[-1].declarations.append(declarations)
+        if brace == "{":
+            blocks.append(_inner_block(open_blocks[-1], prelude.strip(), is_thorough))
+            open_blocks.append(blocks[-1])
+        elif len(open_blocks) > 1:
+            open_blocks.pop()
+    rules = []
+    for selectors, screens, is_certain, parts in blocks:
+        if parts and screens:
+            block = ";".join(parts)
+            for selector in dict.fromkeys(map(str.strip, _SELECTOR.findall(selectors))):
+                described = _describe(selector[-_LONGEST_PRELUDE:])
+                rules.append(Rule(selector, block, screens, is_certain, *described))
     return rules
+
+
+def _inner_block(outer: _Block, prelude: str, is_thorough: bool) -> _Block:
+    """Return the block that a selector list or an at-rule opens within another."""
+    is_at_rule = prelude.startswith("@")
+    if not is_at_rule and not outer.selectors:
+        return _Block(prelude, outer.screens, outer.is_certain, [])
+    if not is_thorough:
+        return _Block("" if is_at_rule else prelude.replace("&", "*"), outer.screens, False, [])
+    parent = outer.selectors[:_LONGEST_PRELUDE]
+    parent = f":is({parent})" if "," in parent else parent
+    if is_at_rule:
+        screens = outer.screens & _at_rule_screens(prelude[:_LONGEST_PRELUDE])
+        return _Block(parent, screens, True, [])
+    nested = prelude.replace("&", parent, 3) if "&" in prelude else f"{parent} {prelude}"
+    return _Block(nested, outer.screens, True, [])
 
 
 def _plainly_written(sheet: str) -> str:
@@ -143,7 +168,7 @@ def _screens(queries: str) -> frozenset[int]:
     )
 
 
-def _holds(query: list[Token], screen: dict[str, object]) -> bool:
+def _holds(query: list[Token], screen: dict[str, Any]) -> bool:
     words = list(map(css_values.keyword, query))
     results = [
         _has_feature(css_values.significant(token.content), screen)
@@ -155,21 +180,22 @@ def _holds(query: list[Token], screen: dict[str, object]) -> bool:
     return bool(results) and (any if "or" in words else all)(results) != ("not" in words)
 
 
-def _has_feature(tokens: list[Token], screen: dict[str, object]) -> bool:
+def _has_feature(tokens: list[Token], screen: dict[str, Any]) -> bool:
     """Test a condition such as `max-width: 600px` or `400px < width`."""
     words = [word for word in map(css_values.keyword, tokens) if word] or [""]
     bound, _, name = words[0].replace("device-", "").rpartition("-")
     if name not in ("width", "height"):
         if words[0] in screen and len(words) > 1:
-            return screen[words[0]] == words[1]
+            return bool(screen[words[0]] == words[1])
         # A feature that we do not know, such as a pixel ratio, is taken to be ample.
         return "min-" in words[0] or words == ["color"]
-    values, signs = [], [""]
+    values: list[Any] = []
+    signs = [""]
     for token in tokens:
-        if token.type == "literal":
-            signs[-1] += {":": {"min": ">=", "max": "<="}.get(bound, "=")}.get(
-                token.value, token.value
-            )
+        if token == ":":
+            signs[-1] += {"min": ">=", "max": "<="}.get(bound, "=")
+        elif token.type == "literal":
+            signs[-1] += token.value
         else:
             values.append(screen[name] if token.type == "ident" else css_values.number(token))
             signs.append("")

@@ -1,7 +1,6 @@
 """Find the text of an HTML document that its reader cannot see."""
 
 import re
-from itertools import chain
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -32,9 +31,10 @@ def remove_hidden_text(document: Document, sheets: list[tuple[str, str]], budget
     """
     rules: list[Rule] = []
     for sheet, media in sheets:
-        may_tokenize = len(sheet) <= budget.parsing // 2
-        budget.parsing -= len(sheet) // 2 if may_tokenize else 0
-        rules += stylesheets.parse(sheet, media, may_tokenize)
+        cost = (len(sheet) + len(media)) // 2
+        is_covered = 2 * cost <= budget.parsing
+        budget.parsing -= cost if is_covered else 0
+        rules += stylesheets.parse(sheet, media, is_thorough=is_covered)
     tried = [[rule for rule in rules if 0 in rule.screens]]
     hidden = _Page(Cascade(document, tried[0], budget)).hidden_text()
     if not hidden:
@@ -81,32 +81,39 @@ class _Page:
 
     def __init__(self, cascade: Cascade) -> None:
         self._styles = cascade.styles
-        self._nodes = cascade.nodes
+        self._elements = cascade.elements
         self._looks: dict[int, Look] = {}
+        self._walked: set[int] = set()
 
     def hidden_text(self) -> dict[int, _Text]:
         """Return the hidden text nodes by their ids."""
-        suspect = _suspect_styles(set(chain.from_iterable(self._styles.values())))
-        hidden, piled = {}, {}
-        seen = set()
-        for key, own in self._styles.items() if suspect else ():
-            if suspect.isdisjoint(own) or key in seen:
-                continue
-            nodes = [self._nodes[key]]
-            for node in nodes:
-                if (text := node.text_content) is None:
-                    if (inner := node.mem_id) not in seen:
-                        seen.add(inner)
-                        nodes += node.iter(include_text=True)
-                elif not text.isspace():
-                    look = self._look(node.parent)
-                    if look.is_hidden:
-                        hidden[node.mem_id] = _Text(node, look)
-                    elif not look.line_height:
-                        piled[node.mem_id] = _Text(node, look)
-        if sum(len(text.node.text().strip()) for text in piled.values()) > _LINE_CHARACTERS:
-            hidden |= piled
-        return hidden
+        found: dict[int, _Text] = {}
+        suspect = _suspect_styles(set(self._elements))
+        for style, elements in self._elements.items():
+            for element in elements if style in suspect else ():
+                if element.mem_id not in self._walked:
+                    self._walk(element, found)
+        hidden = {key: text for key, text in found.items() if text.look.is_hidden}
+        piled = [text.node.text().strip() for key, text in found.items() if key not in hidden]
+        return found if sum(map(len, piled)) > _LINE_CHARACTERS else hidden
+
+    def _walk(self, top: LexborNode, found: dict[int, _Text]) -> None:
+        """Add the text within an element that is hidden, or whose lines lie on one another."""
+        self._walked.add(top.mem_id)
+        if (first := top.first_child) is None:
+            return
+        pending: list[tuple[LexborNode | None, Look]] = [(first, self._look(top))]
+        while pending:
+            node, look = pending.pop()
+            while node is not None:
+                if (child := node.first_child) is not None:
+                    if (key := node.mem_id) not in self._walked:
+                        self._walked.add(key)
+                        own = self._styles.get(key)
+                        pending.append((child, styles.apply(look, own) if own else look))
+                elif (look.is_hidden or not look.line_height) and (node.text_content or "").strip():
+                    found[node.mem_id] = _Text(node, look)
+                node = node.next
 
     def _look(self, element: LexborNode | None) -> Look:
         looks = self._looks

@@ -27,6 +27,8 @@ PAST_A_LIMIT = {
     "classes": f"<style>.a{{display:none}}</style><p class='{'b ' * 5000}a'>TEXT</p>",
     "rules": "<style>" + "".join(f".r{n}{{top:{n}px}}" for n in range(30_000)) + "</style>"
     + HIDDEN_BY_RULE,
+    "media queries": f"<style>{'@media print{q{top:0}}' * 20_000}@media screen{{.a{{opacity:0}}}}"
+    f"@media print{{.a{{opacity:1}}}}</style>{TARGET}",
     "selectors": f"<style>{'q,' * 5000}.a{{display:none}}</style>{TARGET}",
     "long style": f'<p style="{"top:0;" * cascade.MAX_PARSING}display:none">TEXT</p>',
     "many styles": "".join(f'<i style="z:{n}{"x" * 900}"> </i>' for n in range(500)) + HIDDEN,
