@@ -1,1 +1,1 @@
-"""Configuration text for other mail programs. Each has a module here, with a `recipe` function."""
+"""The configuration that `spamfilter setup` prints for other mail programs."""

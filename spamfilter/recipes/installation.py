@@ -1,29 +1,125 @@
-"""The paths that a recipe is written for."""
+"""The program, model and mail folders that a recipe is written for."""
 
 import os
 import sys
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from spamfilter import mailboxes
+from spamfilter.config import Settings
+from spamfilter.errors import UsageError
+from spamfilter.mailboxes.maildir import is_maildir
+from spamfilter.recipes.syntax import require_text
+from spamfilter.sorting.maildir_account import account_roots, folder_places, require_synced
+
+DEFAULT_MAILDIR = "~/Maildir"
+DEFAULT_JUNK = "Junk"
 
 
-class Installation(NamedTuple):
-    """All paths are absolute, as delivery agents clear the environment."""
+@dataclass(frozen=True)
+class Account:
+    """The absolute paths of an account's folders. The inbox and Junk need not exist yet."""
+
+    inbox: str
+    junk: str
+    roots: list[str]  # What `train` must be given to see the whole account.
+
+
+@dataclass(frozen=True)
+class Installation:
+    """The settings and the options of `setup`, with None for an option that was not given.
+
+    Paths are absolute, because delivery agents clear the environment.
+    """
 
     program: tuple[str, ...]
-    db: str
-    config: str | None
-    maildir: str
+    settings: Settings
+    maildir: str | None = None
+    junk_folder: str | None = None
+    socket: str | None = None
+    user_db: str | None = None
+    milter: bool = False
+    reject_at: float | None = None
+    dovecot_version: str | None = None
+    script_dir: str | None = None
 
     @property
-    def junk(self) -> str:
-        return os.path.join(self.maildir, ".Junk")
+    def mailbox(self) -> str:
+        return self.maildir or os.path.expanduser(DEFAULT_MAILDIR)
+
+    @property
+    def folder_names(self) -> mailboxes.FolderNames:
+        settings = self.settings
+        return mailboxes.FolderNames(
+            settings.spam_folders, settings.ham_folders, settings.skip_folders
+        )
+
+    @property
+    def config_option(self) -> list[str]:
+        return ["--config", self.settings.file] if self.settings.file else []
+
+    def unknown_junk_advice(self) -> str | None:
+        """Say what to do if `train` would not know the chosen spam folder for one."""
+        name = os.path.basename(self.junk_folder or DEFAULT_JUNK).removeprefix(".")
+        if mailboxes.role_of(name, self.folder_names) == "junk":
+            return None
+        return f'add "{name}" to spam_folders in the settings, or `train` will learn it as ham'
 
     def command(self, *arguments: str) -> list[str]:
-        settings = ["--config", self.config] if self.config else []
-        return [*self.program, *arguments, "--db", self.db, *settings]
+        """Return the words of a `spamfilter` command that uses this model and these settings."""
+        shared = ["--shared-db", self.settings.shared_db] if self.settings.shared_db else []
+        return [*self.program, *arguments, "--db", self.settings.db, *shared, *self.config_option]
+
+    def for_everyone(self) -> "Installation":
+        """Leave out the personal model of whoever runs `setup`, for a recipe that serves all."""
+        db = self.settings.shared_db or self.settings.db
+        return replace(self, settings=self.settings.replace(db=db, shared_db=""))
+
+    def sort_command(self, *arguments: str) -> list[str]:
+        junk = ["--junk-folder", self.junk_folder] if self.junk_folder else []
+        return self.command("sort", *junk, *arguments)
+
+    def accounts(self) -> list[Account]:
+        """Find the accounts in the mailbox. One that has no inbox yet is taken for a Maildir++."""
+        found = mailboxes.find_accounts(self.mailbox, self.folder_names)
+        found = found or [mailboxes.Account(self.mailbox, None)]
+        accounts = []
+        for inbox, existing_junk in found:
+            junk = self._junk_for(inbox, existing_junk)
+            roots = [inbox]
+            if os.path.isdir(inbox):
+                roots = account_roots(self.mailbox, inbox, len(found) == 1)
+            require_text(inbox, junk, *roots)
+            accounts.append(Account(inbox, junk, sorted(roots)))
+        return accounts
+
+    def account(self) -> Account:
+        """Find the one account that a recipe with a single inbox serves."""
+        first, *others = accounts = self.accounts()
+        if others:
+            inboxes = ", ".join(account.inbox for account in accounts)
+            raise UsageError(f"there are several inboxes ({inboxes}); choose one with --maildir")
+        return first
+
+    def _junk_for(self, inbox: str, existing: str | None) -> str:
+        if self.junk_folder and os.path.isabs(self.junk_folder):
+            places: Sequence[str] = [self.junk_folder]
+        elif self.junk_folder or not existing:
+            places = folder_places(inbox, self.junk_folder or DEFAULT_JUNK)
+        else:
+            places = [existing]
+        junk = os.path.abspath(next(filter(is_maildir, places), places[0]))
+        if os.path.realpath(junk) == os.path.realpath(inbox):
+            raise UsageError(f"{junk} is the inbox; name another folder with --junk-folder")
+        require_synced(inbox, junk)
+        return junk
 
 
 def running_program() -> tuple[str, ...]:
-    """Links are kept: one such as pipx makes outlasts the environment that it points into."""
+    """Return the words that start this program again.
+
+    A symbolic link is kept, since one that pipx makes outlasts the environment it points into.
+    """
     script = os.path.abspath(sys.argv[0])
     if os.path.basename(script) != "__main__.py" and os.access(script, os.X_OK):
         return (script,)

@@ -1,11 +1,9 @@
-"""What the recipes' syntaxes share: marking their parts, and refusing what they cannot carry."""
+"""Marks the parts of a recipe, and refuses text that a program's syntax cannot carry."""
 
 import re
 import unicodedata
 
 from spamfilter.errors import UsageError
-
-SPAM_PATTERN = "^X-Spamfilter: spam;"
 
 
 def parts(texts: dict[str, str]) -> str:
@@ -13,26 +11,29 @@ def parts(texts: dict[str, str]) -> str:
     return "\n".join(f"# ==> {place} <==\n{text}" for place, text in texts.items())
 
 
-def require_text(path: str) -> None:
-    """Recipes are lines of UTF-8."""
-    if any(unicodedata.category(char) in ("Cc", "Cs") for char in path):
-        raise _refusal("a recipe", "a control character or bytes that are not UTF-8", path)
+def require_text(*paths: str) -> None:
+    """Refuse a path that cannot be written on one line of UTF-8."""
+    for path in paths:
+        if any(unicodedata.category(char) in ("Cc", "Cs") for char in path):
+            raise _refusal("a recipe", "a control character or bytes that are not UTF-8", path)
 
 
 def forbid(characters: str, text: str, reader: str) -> None:
+    """Refuse text that holds any of the characters."""
     for char in characters:
         if char in text:
             raise _refusal(reader, f"the character {char}", text)
 
 
 def require_plain(path: str, reader: str) -> None:
-    """For settings that have no quoting, or give punctuation a meaning inside quotes too."""
+    """Refuse spaces and punctuation, for a setting that has no way to quote them."""
     forbid("".join(re.findall(r"[^\w/.+ -]", path)), path, reader)
     if " " in path:
         raise _refusal(reader, "a space", path)
 
 
 def require_short(line: str, limit: int, reader: str) -> None:
+    """Refuse a line that the program would cut off."""
     if (length := len(line.encode())) > limit:
         raise UsageError(
             f"{reader} reads commands of up to {limit} bytes, and these paths make one of {length};"

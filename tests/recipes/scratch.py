@@ -3,7 +3,10 @@
 import json
 import re
 import shutil
+import socket
 import subprocess
+import time
+from contextlib import contextmanager
 
 from tests.support import COMMAND, SAMPLES, run
 
@@ -34,8 +37,9 @@ class Scratch:
         shutil.copy(model, self.db)
         self.config.touch()
 
-    def setup(self, *arguments):
-        places = ["--db", self.db, "--config", self.config, "--maildir", self.maildir]
+    def setup(self, *arguments, name_maildir=True):
+        places = ["--db", self.db, "--config", self.config]
+        places += ["--maildir", self.maildir] if name_maildir else []
         return call([self.program, "setup", *arguments, *places]).stdout.decode()
 
     def break_program(self, fault):
@@ -45,11 +49,49 @@ class Scratch:
             self.program.chmod(0o755)
 
     def mail_in(self, folder=""):
-        files = [*(self.maildir / folder).glob("new/*"), *(self.maildir / folder).glob("cur/*")]
-        return sorted(file.read_bytes() for file in files)
+        return mail_in(self.maildir / folder)
 
     def learned(self):
-        return json.loads(run("status", "--json", "--db", self.db).stdout)["messages"]
+        return learned(self.db)
+
+
+def mail_in(maildir):
+    return sorted(file.read_bytes() for file in [*maildir.glob("new/*"), *maildir.glob("cur/*")])
+
+
+def learned(db):
+    return json.loads(run("status", "--json", "--db", db).stdout)["messages"]
+
+
+def body(message):
+    return message.replace(b"\r\n", b"\n").partition(b"\n\n")[2]
+
+
+def wait_for(condition):
+    """Return the first true value of `condition`. The limit is generous, for a loaded machine."""
+    deadline = time.monotonic() + 120
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return value
+
+
+@contextmanager
+def serving(command, address, **options):
+    """Run a server until the block ends. The address is a socket's path or a port on loopback."""
+    with subprocess.Popen(command, **options) as server:
+        try:
+            wait_for(lambda: server.poll() is not None or _is_listening(address))
+            assert server.poll() is None
+            yield server
+        finally:
+            server.terminate()
+
+
+def _is_listening(address):
+    is_port = isinstance(address, int)
+    with socket.socket(socket.AF_INET if is_port else socket.AF_UNIX) as probe:
+        return probe.connect_ex(("127.0.0.1", address) if is_port else str(address)) == 0
 
 
 def make_maildir(folder):

@@ -1,5 +1,8 @@
 """The procmail and maildrop recipes, run by those programs."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 
 from tests.recipes.scratch import (
@@ -11,6 +14,8 @@ from tests.recipes.scratch import (
     SHELL_LIKE,
     SPAM,
     call,
+    mail_in,
+    make_maildir,
     split,
     verdicts,
 )
@@ -18,6 +23,7 @@ from tests.support import program
 
 # With -m, procmail has no system mailbox to fall back on.
 OPTIONS = {"procmail": ["-m"], "maildrop": []}
+RULES_FILES = {"procmail": ".procmailrc", "maildrop": ".mailfilter"}
 
 
 @pytest.fixture(params=OPTIONS)
@@ -72,6 +78,83 @@ def test_spam_goes_to_the_inbox_if_junk_cannot_be_written(agent, deliver, instal
     (scratch.maildir / ".Junk").symlink_to("nowhere/at/all")
     deliver(scratch.setup(agent), SPAM)
     assert verdicts(scratch.mail_in()) == [("spam", SPAM)]
+
+
+def test_the_spam_folder_that_exists_is_used_unless_another_is_named(agent, deliver, install):
+    scratch = install()
+    make_maildir(scratch.maildir / ".Spamverdacht")
+    deliver(scratch.setup(agent), SPAM)
+    deliver(scratch.setup(agent, "--junk-folder", "Quarantine"), SPAM, SPAM)
+    folders = {path.name: len(mail_in(path)) for path in scratch.maildir.glob(".*")}
+    assert folders == {".Spamverdacht": 1, ".Quarantine": 2}
+
+
+def test_the_first_spam_goes_to_junk_when_there_is_no_maildir_yet(agent, deliver, install):
+    scratch = install(SHELL_LIKE)
+    shutil.rmtree(scratch.maildir)
+    deliver(scratch.setup(agent), SPAM)
+    assert verdicts(scratch.mail_in(".Junk")) == [("spam", SPAM)]
+
+
+def test_ham_reaches_a_maildir_that_spam_has_created(agent, deliver, install):
+    scratch = install()
+    shutil.rmtree(scratch.maildir)
+    deliver(scratch.setup(agent), SPAM, HAM)
+    assert verdicts(scratch.mail_in()) == [("ham", HAM)]
+
+
+def test_an_inbox_that_is_set_elsewhere_stays_the_inbox(agent, deliver, install, tmp_path):
+    scratch = install()
+    make_maildir(tmp_path / "own")
+    deliver(f'DEFAULT="{tmp_path}/own/"' + scratch.setup(agent), SPAM, HAM)
+    assert verdicts(mail_in(tmp_path / "own")) == [("ham", HAM)]
+    assert (len(scratch.mail_in()), len(scratch.mail_in(".Junk"))) == (0, 1)
+
+
+def test_spam_goes_to_the_account_that_the_users_rules_name(agent, deliver, install):
+    for name in ("inbox", "spam"):
+        make_maildir(Path.home() / "Post" / name)
+    rules = f'MAILDIR="{Path.home()}/Post"\nDEFAULT="$MAILDIR/inbox/"\n'
+    (Path.home() / RULES_FILES[agent]).write_text(rules)
+    deliver(rules + install().setup(agent, name_maildir=False), SPAM, HAM)
+    assert verdicts(mail_in(Path.home() / "Post/inbox")) == [("ham", HAM)]
+    assert verdicts(mail_in(Path.home() / "Post/spam")) == [("spam", SPAM)]
+
+
+def test_a_user_of_mboxes_keeps_them(agent, deliver, install):
+    folder = Path.home() / "mail"
+    folder.mkdir()
+    (folder / "spam").touch()
+    rules = f'MAILDIR="{folder}"\nDEFAULT="$MAILDIR/mbox"\n'
+    (Path.home() / RULES_FILES[agent]).write_text(rules)
+    deliver(rules + install().setup(agent, name_maildir=False), SPAM, HAM)
+    assert b"X-Spamfilter: ham;" in (folder / "mbox").read_bytes()
+    assert b"X-Spamfilter: spam;" in (folder / "spam").read_bytes()
+    assert not (Path.home() / "Maildir").exists()
+
+
+@pytest.mark.parametrize("rules", ["DEFAULT=$ORGMAIL\n", "LOGFILE=log\n", ""])
+def test_the_system_mailbox_stays_the_inbox_of_those_who_use_it(agent, install, monkeypatch, rules):
+    scratch = install()
+    (Path.home() / RULES_FILES[agent]).write_text(rules)
+    if not rules:
+        (Path.home() / "spool").write_bytes(HAM)
+        monkeypatch.setenv("MAIL", str(Path.home() / "spool"))
+        shutil.rmtree(scratch.maildir)
+    assert "DEFAULT" not in scratch.setup(agent)
+
+
+def test_a_recipe_printed_again_can_replace_the_first(agent, install):
+    scratch = install()
+    first = scratch.setup(agent)
+    (Path.home() / RULES_FILES[agent]).write_text(first)
+    assert scratch.setup(agent) == first
+
+
+def test_behind_the_milter_mail_is_filed_by_its_header(agent, deliver, install):
+    scratch = install()
+    deliver(scratch.setup(agent, "--milter"), FORGED, SPAM)
+    assert (scratch.mail_in(".Junk"), scratch.mail_in()) == ([FORGED], [SPAM])
 
 
 def test_postfix_hands_over_to_the_procmail_recipe(install):

@@ -1,13 +1,24 @@
 """The Exim recipe, with SMTP on standard input. No port is opened and nothing can be relayed."""
 
+import base64
 import re
 import shlex
 
 import pytest
 
 from tests.recipes import unprivileged
-from tests.recipes.daemon import serving
-from tests.recipes.scratch import FORGED, HAM, SHELL_LIKE, SPAM, Scratch, call, split
+from tests.recipes.scratch import (
+    FORGED,
+    HAM,
+    SHELL_LIKE,
+    SPAM,
+    Scratch,
+    body,
+    call,
+    make_maildir,
+    serving,
+    split,
+)
 from tests.recipes.unprivileged import USER
 from tests.support import program, unavailable
 
@@ -28,6 +39,12 @@ data:
 {}
 accept
 
+begin authenticators
+plain:
+  driver = plaintext
+  public_name = PLAIN
+  server_condition = ${{if eq{{$auth3}}{{secret}}}}
+
 begin routers
 {}
 local_user:
@@ -46,51 +63,75 @@ inbox:
 
 
 class Exim:
-    def __init__(self, folder, model):
+    def __init__(self, folder, model, *options):
         if b"Content_Scanning" not in call([program("exim4"), "-bV"]).stdout:
             unavailable("needs an Exim with content scanning (exim4-daemon-heavy)")
         self.scratch = Scratch(folder / "plain", model)
         self.scratch.maildir = self.scratch.maildir.rename(folder / SHELL_LIKE)
         (folder / "inbox").symlink_to(self.scratch.maildir)
         self.socket = folder / "spamd.sock"
-        unit, *sections = split(self.scratch.setup("exim", "--socket", self.socket)).values()
+        make_maildir(self.scratch.maildir / ".Spam")
+        unit, *sections = split(
+            self.scratch.setup("exim", "--socket", self.socket, *options)
+        ).values()
         # Exim runs as the test's user here, and so in that user's group.
         start = shlex.split(re.search("ExecStart=(.*)", unit)[1])
-        self.daemon = [*start, "--socket-group", str(USER.pw_gid)]
+        self.daemon = [*start, "--socket-group", str(USER.pw_gid), "--workers", "1"]
         self.config = folder / "exim.conf"
         text = CONFIG.format(*sections, folder=folder, user=USER)
         self.config.write_text(text, encoding="utf-8")
         self.config.chmod(0o644)
         unprivileged.hand_over(folder)
 
-    def receive(self, message):
-        envelope = f"MAIL FROM:<ana@example.org>\nRCPT TO:<{USER.pw_name}@example.org>\n"
-        session = f"HELO localhost\n{envelope}DATA\n".encode() + message + b".\nQUIT\n"
+    def receive(self, message, *, logged_in=False, reply=b"250 OK id="):
+        login = b"AUTH PLAIN %s\n" % base64.b64encode(b"\0ana\0secret") if logged_in else b""
+        envelope = f"MAIL FROM:<ana@example.org>\nRCPT TO:<{USER.pw_name}@example.org>\nDATA\n"
+        session = b"EHLO localhost\n" + login + envelope.encode() + message + b".\nQUIT\n"
         command = [*unprivileged.prefix(), program("exim4"), "-C", self.config, "-bs", "-odi"]
         done = call(command, session.replace(b"\n", b"\r\n"))
-        assert b"250 OK id=" in done.stdout, done
+        assert reply in done.stdout, done
 
 
 @pytest.fixture
-def exim(sample_model):
+def start(corpus_model):
     with unprivileged.folder() as folder:
-        yield Exim(folder, sample_model)
+        yield lambda *options: Exim(folder, corpus_model, *options)
 
 
-def body(message):
-    return message.partition(b"\n\n")[2]
+def verdict_headers(message):
+    return re.findall(rb"(?m)^X-Spamfilter: (\w+); probability=[01]\.\d{4}$", message)
 
 
-def test_the_spam_condition_sorts_mail(exim):
+def test_mail_is_stamped_and_sorted_and_nothing_is_refused(start):
+    exim = start()
     with serving(exim.daemon, exim.socket):
         exim.receive(SPAM)
         exim.receive(FORGED)
-    [junk], [kept] = exim.scratch.mail_in(".Junk"), exim.scratch.mail_in()
+    [junk], [kept] = exim.scratch.mail_in(".Spam"), exim.scratch.mail_in()
     assert (body(junk), body(kept)) == (body(SPAM), body(HAM))
+    assert (verdict_headers(junk), verdict_headers(kept)) == ([b"spam"], [b"ham"])
     assert b"\nX-Spam-Score: " in kept
-    assert b"X-Spamfilter" not in kept
 
 
-def test_mail_is_accepted_into_the_inbox_while_the_daemon_is_down(exim):
+def test_spam_is_refused_unless_its_sender_has_logged_in(start):
+    exim = start("--reject-at", "0.98")
+    with serving(exim.daemon, exim.socket):
+        exim.receive(SPAM, reply=b"550 This message looks like spam")
+        exim.receive(HAM)
+        exim.receive(SPAM, logged_in=True)
+    assert sorted(map(body, exim.scratch.mail_in())) == sorted([body(HAM), body(SPAM)])
+    assert not exim.scratch.mail_in(".Spam")
+
+
+def test_spam_below_the_probability_to_refuse_goes_to_junk(start):
+    exim = start("--reject-at", "0.999999999999")
+    with serving(exim.daemon, exim.socket):
+        exim.receive(SPAM)
+    assert len(exim.scratch.mail_in(".Spam")) == 1
+
+
+def test_mail_is_accepted_into_the_inbox_while_the_daemon_is_down(start):
+    exim = start("--reject-at", "0.98")
     exim.receive(FORGED)
-    assert list(map(body, exim.scratch.mail_in())) == [body(HAM)]
+    [kept] = exim.scratch.mail_in()
+    assert (body(kept), verdict_headers(kept)) == (body(HAM), [])

@@ -4,7 +4,7 @@ import os
 import subprocess
 from contextlib import suppress
 
-from tests.recipes.scratch import AWKWARD, HAM, call, plus
+from tests.recipes.scratch import AWKWARD, HAM, call, mail_in, make_maildir, plus
 from tests.support import program, run
 
 OWN_SETTINGS = "set pipe_decode=yes wait_key=yes delete=yes move=no\n"
@@ -49,3 +49,18 @@ def test_keys_teach_and_move_so_that_retraining_agrees(install, tmp_path):
     assert (len(scratch.mail_in()), len(scratch.mail_in(".Junk"))) == (1, 0)
     assert scratch.learned() == plus(before, ham=1)
     assert b"0 learned, 0 relabelled" in run("train", scratch.maildir, "--db", scratch.db).stdout
+
+
+def test_in_mbsyncs_layout_spam_is_saved_beside_the_inbox(install, tmp_path):
+    scratch, account = install(), tmp_path / "account"
+    for name in ("Inbox", "Spam"):
+        make_maildir(account / name)
+        (account / name / ".mbsyncstate").touch()
+    scratch.maildir = account / "Inbox"
+    (tmp_path / "muttrc").write_text(
+        f"set folder={account}\n" + OWN_SETTINGS + scratch.setup("mutt")
+    )
+    (account / "Inbox/new/1,U=7").write_bytes(HAM)
+    press("S", tmp_path / "muttrc", account / "Inbox")
+    assert (len(mail_in(account / "Inbox")), len(mail_in(account / "Spam"))) == (0, 1)
+    assert not [*account.glob("Inbox/.Junk"), *account.glob("Spam/*/*,U=*")]

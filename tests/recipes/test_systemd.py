@@ -7,8 +7,7 @@ import subprocess
 import pytest
 
 from tests.recipes import unprivileged
-from tests.recipes.daemon import serving
-from tests.recipes.scratch import SHELL_LIKE, SPAM, call, split
+from tests.recipes.scratch import SHELL_LIKE, SPAM, call, make_maildir, serving, split, wait_for
 from tests.support import program
 
 
@@ -34,13 +33,36 @@ def test_the_unit_starts_a_daemon_that_spamc_can_ask(install, tmp_path):
         command = verified_command(scratch.setup("systemd", "--socket", socket), tmp_path)
         places = ["--socket", socket, "--db", scratch.db, "--config", scratch.config]
         assert command == list(map(str, [scratch.program, "serve", *places]))
-        with serving(command, socket):
+        with serving([*command, "--workers", "1"], socket):
             answer = call([program("spamc"), "-x", "-U", socket], SPAM)
     assert b"X-Spamfilter: spam;" in answer.stdout
 
 
-def test_the_unit_for_exim_is_valid(install, tmp_path):
-    unit = split(install().setup("exim"))["/etc/systemd/system/spamfilter.service"]
+def test_the_watch_unit_moves_spam_as_it_comes(install, tmp_path):
+    scratch = install("a $b 5%h")
+    make_maildir(scratch.maildir / ".Spam")
+    with subprocess.Popen(verified_command(scratch.setup("watch"), tmp_path)) as watcher:
+        try:
+            for number in (1, 2):
+                (tmp_path / "mail").write_bytes(SPAM + b"Draw %d\n" % number)
+                (tmp_path / "mail").rename(scratch.maildir / "new" / str(number))
+                wait_for(lambda: watcher.poll() is not None or not scratch.mail_in())
+        finally:
+            watcher.terminate()
+    assert len(scratch.mail_in(".Spam")) == 2
+
+
+def test_the_watch_unit_takes_the_accounts_in_the_settings(install, tmp_path):
+    scratch = install()
+    scratch.config.write_text('[accounts.home]\nmailbox = "Maildir"\n')
+    command = verified_command(scratch.setup("watch", name_maildir=False), tmp_path)
+    assert command[1:4] == ["sort", "--watch", "--db"]
+
+
+@pytest.mark.parametrize("server", [["exim"], ["postfix", "--milter"]], ids=["exim", "postfix"])
+def test_the_unit_for_a_mail_server_is_valid(install, tmp_path, server):
+    recipe = install().setup(*server, name_maildir=False)
+    unit = split(recipe)["/etc/systemd/system/spamfilter.service"]
     assert "/run/spamfilter/spamd.sock" in verified_command(unit, tmp_path)
 
 

@@ -3,16 +3,30 @@
 import os
 import pwd
 import shutil
+import subprocess
 import sys
+import sysconfig
 import tempfile
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 
-from tests.support import COMMAND, unavailable
+from tests.support import COMMAND, ROOT, unavailable
 
 USER = pwd.getpwuid(os.getuid()) if os.getuid() else pwd.getpwnam("nobody")
-_PACKAGES = ("spamfilter", "click", "selectolax", "webencodings")
+_LARGE_AND_UNUSED = (
+    "numpy*",
+    "scipy*",
+    "sklearn",
+    "pandas*",
+    "mypy*",
+    "*mypyc*",
+    "pip",
+    "setuptools",
+    "hypothesis",
+    "pygments",
+    "tzdata",
+    "*.pth",
+)
 
 
 @contextmanager
@@ -40,11 +54,14 @@ def command(destination):
     """A `spamfilter` for the user, who may be shut out of root's checkout and of root's Python."""
     if os.getuid():
         return COMMAND
-    python = "/usr/bin/python{}.{}".format(*sys.version_info)
+    python = os.path.realpath(sys.executable)
+    if subprocess.run([*prefix(), "test", "-x", python], check=False).returncode:
+        python = "/usr/bin/python{}.{}".format(*sys.version_info)
     if not os.path.exists(python):
         unavailable(f"needs {python} when run as root")
-    for name in _PACKAGES:
-        shutil.copytree(Path(find_spec(name).origin).parent, destination / name)
+    ignore = shutil.ignore_patterns(*_LARGE_AND_UNUSED)
+    shutil.copytree(sysconfig.get_path("purelib"), destination, ignore=ignore, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "spamfilter", destination / "spamfilter", dirs_exist_ok=True)
     launcher = destination / "launcher"
     launcher.write_text(
         f"#!{python}\nfrom spamfilter.__main__ import main\nraise SystemExit(main())\n"
