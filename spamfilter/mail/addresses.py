@@ -11,9 +11,10 @@ _MAX_ADDRESS = 320
 
 # Whatever comes before the next comma: a name or a bare address, then perhaps one in brackets.
 _ENTRY = re.compile(
-    rf'(?=[^\s,;])((?>[^",;<(]++|"{headers.QUOTED_TEXT}"|\([^()]*+\)|["(])*+)(?:<([^<>]*+)>?)?'
+    rf'(?=[^\s,;])((?>[^",;<(\\]++|\\.?|"{headers.QUOTED_TEXT}"|\([^()]*+\)|["(])*+)'
+    r"(?:<([^<>]*+)>?)?"
 )
-ADDRESS = re.compile(r'(?<![^\s<>()\[\],;:"])(?:"[^"]*+"|[^\s<>()\[\],;:"@]++)@[^\s<>(),;:"@]++')
+_ADDRESS = re.compile(r'(?<![^\s<>()\[\],;:"])(?:"[^"]*+"|[^\s<>()\[\],;:"@]++)@[^\s<>(),;:"@]++')
 
 
 class Mailbox(NamedTuple):
@@ -40,7 +41,7 @@ def mailboxes(value: str, limit: int = 1000) -> list[Mailbox]:
     for entry in _ENTRY.finditer(value, 0, MAX_FIELD_LENGTH):
         phrase, written = entry.groups()
         if written is None and "@" in phrase:
-            bare = ADDRESS.findall(headers.without_comments(phrase))
+            bare = _ADDRESS.findall(headers.without_comments(phrase))
             written = bare[-1] if bare else None
             phrase = phrase.replace(written or "", "")
         name += f" {phrase}"  # A comma in a name is often left unquoted.

@@ -91,10 +91,11 @@ def _squeezed(label: str) -> str:
     return "".join(filter(str.isalnum, label.lower()))
 
 
-def _read_stray_byte(error: UnicodeError) -> tuple[str, int]:
-    """Read a byte that does not fit the charset as the Western letter that it most often is."""
+def _read_stray_bytes(error: UnicodeError) -> tuple[str, int]:
+    """Read bytes that do not fit the charset as the Western letters that they most often are."""
     assert isinstance(error, UnicodeDecodeError)
-    return _WESTERN_LETTERS[error.object[error.start]], error.start + 1
+    stray = error.object[error.start : error.end]
+    return stray.decode("latin-1").translate(_WESTERN_LETTERS), error.end
 
 
-codecs.register_error(_STRAY_BYTES, _read_stray_byte)
+codecs.register_error(_STRAY_BYTES, _read_stray_bytes)

@@ -18,6 +18,7 @@ Fields = list[tuple[str, str]]
 MAX_HEADER_BYTES = 256 * 1024
 _LONGEST_LINE = 1000
 _MAX_PARAMETERS_LENGTH = 8000
+_MAX_MENDED_BYTES = 16 * 1024
 
 # Repeated groups are written `(?>...)*+`: before Python 3.11.5, `(?:...)*+` could match too much.
 _NAME = rb"[!-9;-~]{1,100}+:(?!//)"
@@ -29,7 +30,6 @@ _FIELD = re.compile(r"\n([!-9;-~]{1,100}+):[ \t]*+(.*+(?>\n[ \t].*+)*+)")
 _SPACED_NAME = re.compile(rb"\n([A-Z][\w-]{0,99}+)([ \t]++):")
 _ENCODED_WORD = r"=\?([^?\s*]++)[^?\s]*+\?([bBqQ])\?([^?]*+)\?="
 QUOTED_TEXT = r'(?>[^"\\]++|\\.)*+'
-_QUOTE_OR_COMMENT = rf'(?s)("{QUOTED_TEXT}"?)|\((?>[^()\\]++|\\.|\([^()]*+\))*+\)'
 _PARAMETER = re.compile(
     rf'[;\s]([\w*.-]++)\s*+=\s*+(?:"({QUOTED_TEXT})|((?>[^\s;]++| ++(?![\w*-]*+=))*+))', re.ASCII
 )
@@ -71,9 +71,9 @@ def split(data: bytes, start: int, end: int) -> Header:
 def read(header: Header) -> Header:
     """Return a header with its values as text, and with fields such as `Subject : x` as well."""
     _, data, start, body_start, end = header
-    limit = min(end, start + MAX_HEADER_BYTES)
+    limit = min(end, start + MAX_HEADER_BYTES, body_start + _MAX_MENDED_BYTES)
     if _SPACED_NAME.search(b"\n" + data[start : min(body_start + 120, limit)]):
-        mended = _SPACED_NAME.sub(rb"\n\1:\2", b"\n" + data[start:limit])[1:]
+        mended = _SPACED_NAME.sub(rb"\n\1:\2", b"\n" + data[start:limit], count=100)[1:]
         again = split(mended, 0, len(mended))
         header = Header(again.fields, data, start, max(body_start, start + again.body_start), end)
     if is_plain(header.block()):
@@ -130,7 +130,16 @@ def without_comments(value: str) -> str:
     """Remove the comments, which are in parentheses, from a structured field."""
     if "(" not in value:
         return value
-    return re.sub(_QUOTE_OR_COMMENT, lambda found: found[1] or "", value)
+    kept, depth, is_quoted = [], 0, False
+    for piece in re.split(r'(\\.|["()])', value):
+        if piece == "(" and not is_quoted:
+            depth += 1
+        elif depth:
+            depth -= piece == ")"
+        else:
+            is_quoted ^= piece == '"'
+            kept.append(piece)
+    return "".join(kept)
 
 
 def parameters(value: str) -> dict[str, str]:

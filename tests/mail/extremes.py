@@ -64,6 +64,8 @@ LARGE = {
     "parameters": lambda size: multipart(
         *[b"Content-Type: " + filled(b'("a*= ', size // 999)] * 999
     ),
+    "addresses": lambda size: b"From: " + filled(b'\\"(', size),
+    "spaced names": lambda size: multipart(*[b"A :\n\n" + filled(b"A :\n", size // 999)] * 999),
     "relays": lambda size: filled(b"Received: from a by b\nAuthentication-Results: ((\n", size),
 }
 # Each makes HTML of about the size given.
