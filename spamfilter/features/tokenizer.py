@@ -37,7 +37,7 @@ _PASSING_VALUE = (
     "|^(?:arc-|archived-at|thread-|x-gm-|x-google-|x-microsoft|x-ms-(?:exchange|office|traffic))"
 )
 _GTUBE_TOKEN = "gtube"
-_SIGNING_DOMAIN = re.compile(r"(?:^|;)\s*+d\s*+=\s*+([\w.-]++)")
+_SIGNING_DOMAIN = re.compile(r";\s*+d\s*+=\s*+([\w.-]++)")
 # What the first bytes of a file show it to be, whatever its type and name say.
 _SIGNATURES = {
     b"%PDF": "pdf",
@@ -130,7 +130,7 @@ def _agreement(message: Message, senders: dict[str, addresses.Mailbox]) -> list[
     domains = {key: [senders[key].domain] for key in ("reply-to", "return-path")}
     if "dkim-signature" in message.first:
         signatures = message.raw.values("dkim-signature")[:5]
-        domains["dkim"] = _SIGNING_DOMAIN.findall(";".join(signatures)[:10_000].lower())
+        domains["dkim"] = _SIGNING_DOMAIN.findall(";".join(["", *signatures])[:10_000].lower())
     tokens = [
         f"{key}={'same' if own_site in map(site, named) else 'other'}-site"
         for key, named in domains.items()

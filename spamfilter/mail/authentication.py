@@ -21,11 +21,12 @@ _FAILURES = ("fail", "hardfail", "softfail")
 _EARLIER_FIELDS = frozenset(("received", "from", "to", "subject", "date", "message-id"))
 
 _SERVER = re.compile(r'[\s"]*+([\w.-]{0,253}\w)')
-_FROM_HOST = r"(?i)from\s++(\S++)(?:\s++\(([\w.-]++)\s++\[)?"
-_BY_HOST = r"(?is)(?:^|\s)by\s++([\w.-]*\w)(.*)"
-_WITHIN_SERVER = r"(?i)\swith\s++(?:(?:utf8)?lmtp|local|pop3|imap|spamassassin)"
+# These match a Received field in lower case, with a single space before each word.
+_FROM_HOST = r" from (\S++)(?: \(([\w.-]++) \[)?"
+_BY_HOST = r" by ([\w.-]*\w)(.*)"
+_WITHIN_SERVER = r" with (?:(?:utf8)?lmtp|local|pop3|imap|spamassassin)"
 _PRIVATE_ADDRESS = (
-    r"(?i)(?<!helo[= ])[\[(](?:ipv6:)?(?:::ffff:)?"
+    r"[\[(](?<!helo[= ].)(?:ipv6:)?(?:::ffff:)?"
     r"(?:127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.|::1\b|f[cd][0-9a-f]{2}:)[\w.:]*+[\])]"
 )
 _RESULT = r"(?a);\s*+(spf|dkim|dmarc)\s*+(?:/\s*+\d++\s*+)?=\s*+([a-z]{1,10})\b([^;]*+)"
@@ -48,10 +49,10 @@ def entry_hop(fields: Fields, keys: list[str]) -> tuple[int | None, set[str]]:
     sites = set()
     hops = (position for position, key in enumerate(keys) if key == "received")
     for count, position in enumerate(hops):
-        hop = fields[position][1][:_MAX_LENGTH]
+        hop = " " + " ".join(fields[position][1][:_MAX_LENGTH].lower().split())
         by = re.search(_BY_HOST, hop)
         if by:
-            sites.add(site(by[1].lower()))
+            sites.add(site(by[1]))
         if count == _MAX_HOPS or _is_from_outside(hop, by):
             return position, sites
     return None, sites
@@ -64,8 +65,8 @@ def _is_from_outside(hop: str, by: re.Match[str] | None) -> bool:
     # The client chooses the first name. What follows it in brackets is the server's finding.
     if re.search(_PRIVATE_ADDRESS, hop[origin.end(1) : by.start() if by else None]):
         return False
-    host = (origin[2] or origin[1]).lower().rstrip(".")
-    return not by or site(host) != site(by[1].lower())
+    host = (origin[2] or origin[1]).rstrip(".")
+    return not by or site(host) != site(by[1])
 
 
 def results(fields: Fields, keys: list[str]) -> list[Result]:

@@ -9,7 +9,8 @@ _INVISIBLE = (
     r"\xad\u0332-\u0338\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180e\u200b-\u200f\u202a-\u202e"
     r"\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e01ef"
 )
-_ASCII = bytes(range(128))
+# ASCII, and the first bytes in UTF-8 of the common Cyrillic, Chinese and Korean letters.
+_USUAL_BYTES = bytes(range(128)) + b"\xd0\xd1\xe4\xe5\xe6\xe7\xe8\xe9\xeb\xec\xed"
 _BRAILLE_BLANK = "\u2800"
 _RIGHT_TO_LEFT_OVERRIDE = "\u202e"
 _OVERRIDDEN = r"\u202e([^\u202c\u202d\n]*+)"
@@ -32,18 +33,21 @@ MAX_UNMASKED = 100_000
 def as_seen(text: str) -> tuple[str, set[str]]:
     """Return a text as its reader sees it, and the names of the disguises in it."""
     disguises: set[str] = set()
-    # Most texts have few characters beyond ASCII, and it is quicker to look only at those.
-    rare = "" if text.isascii() else text.encode().translate(None, _ASCII).decode()
-    if not rare or not re.search(f"[{_INVISIBLE}{_BRAILLE_BLANK}{_SUSPECT}]", rare):
+    if text.isascii():
         return text, disguises
+    # Searching a whole text is slow, so the searches look at its unusual characters first.
+    data = text.encode()
+    unusual = data.translate(None, _USUAL_BYTES).decode(errors="ignore")
     if _RIGHT_TO_LEFT_OVERRIDE in text:
         text, written = re.sub(_OVERRIDDEN, _as_displayed, text), text
         if text != written:
             disguises.add("reversed")
-    text = without_invisible(text)
+    if without_invisible(unusual) != unusual:
+        text = without_invisible(text)
     opening = text[:MAX_UNMASKED]
-    if re.search(f"[{_SUSPECT}]", rare) and (
-        re.search(_NEXT_TO_LATIN, opening) or re.search(f"[{_ORNAMENTAL}]{{2}}", opening)
+    has_cyrillic = b"\xd0" in data or b"\xd1" in data
+    if (has_cyrillic or re.search(f"[{_SUSPECT}]", unusual)) and (
+        re.search(_NEXT_TO_LATIN, opening) or re.search(f"[{_ORNAMENTAL}]{{2}}", unusual)
     ):
         unmasked = _unmask(opening)
         if unmasked != opening:
