@@ -3,10 +3,13 @@
 import os
 import resource
 import signal
+import sqlite3
 import sys
 import time
 import traceback
+from functools import partial
 from importlib import import_module
+from itertools import count
 from typing import NamedTuple
 
 from spamfilter.__main__ import main
@@ -88,3 +91,34 @@ def held_before_commit(ready, go):
         trainer.Trainer.commit = commit_when_told
 
     return prepare
+
+
+def stop_at_step(last_step, stop):
+    """Each call that may change a file is a step. Work on a model in memory is not."""
+    steps = count()
+
+    class Connection(sqlite3.Connection):
+        def __init__(self, name, *arguments, **options):
+            self.is_file = name != ":memory:"
+            super().__init__(name, *arguments, **options)
+
+        def step(self):
+            if self.is_file and next(steps) == last_step:
+                os.kill(os.getpid(), stop)
+
+        def execute(self, statement, *values):
+            if not statement.lstrip().upper().startswith("SELECT"):
+                self.step()
+            return super().execute(statement, *values)
+
+        def executemany(self, statement, rows):
+            cursor = super().executemany(statement, rows)
+            if cursor.rowcount:
+                self.step()
+            return cursor
+
+        def close(self):
+            self.step()
+            super().close()
+
+    sqlite3.connect = partial(sqlite3.connect, factory=Connection)

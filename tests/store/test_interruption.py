@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import sqlite3
 from functools import partial
 from itertools import count
 
@@ -14,7 +13,14 @@ from spamfilter.store import connection
 from spamfilter.training import trainer
 from tests.store.generated import maildir
 from tests.store.models import filtered, learned, lock_held, tables
-from tests.store.processes import Process, attempt, limit_file_size, succeed, wait_until
+from tests.store.processes import (
+    Process,
+    attempt,
+    limit_file_size,
+    stop_at_step,
+    succeed,
+    wait_until,
+)
 
 SIGNALS = pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
 STATUS = {signal.SIGKILL: -signal.SIGKILL, signal.SIGINT: 130}
@@ -24,37 +30,6 @@ RUNS = {
     "adding": ([], (30, 30), (42, 42)),
     "fresh": (["--fresh"], (30, 30), (12, 12)),
 }
-
-
-def stop_at_step(last_step, stop):
-    """Each call that may change a file is a step. Work on a model in memory is not."""
-    steps = count()
-
-    class Connection(sqlite3.Connection):
-        def __init__(self, name, *arguments, **options):
-            self.is_file = name != ":memory:"
-            super().__init__(name, *arguments, **options)
-
-        def step(self):
-            if self.is_file and next(steps) == last_step:
-                os.kill(os.getpid(), stop)
-
-        def execute(self, statement, *values):
-            if not statement.lstrip().upper().startswith("SELECT"):
-                self.step()
-            return super().execute(statement, *values)
-
-        def executemany(self, statement, rows):
-            cursor = super().executemany(statement, rows)
-            if cursor.rowcount:
-                self.step()
-            return cursor
-
-        def close(self):
-            self.step()
-            super().close()
-
-    sqlite3.connect = partial(sqlite3.connect, factory=Connection)
 
 
 def die_on_writing_past(size):
