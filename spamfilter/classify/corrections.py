@@ -13,7 +13,7 @@ from spamfilter.classify.senders import digest
 from spamfilter.config import Settings
 from spamfilter.features.vectorizer import BODY, ENDING, Features
 from spamfilter.mail.raw import RawMessage
-from spamfilter.store.corrections import Corrections
+from spamfilter.store.layers import Corrections
 
 # Looks up a message's identity and origin.
 Lookup = Callable[[bytes, bytes], Corrections]

@@ -13,7 +13,7 @@ from spamfilter.features.vectorizer import Features, extract
 from spamfilter.mail.raw import RawMessage
 from spamfilter.scoring import likelihood
 from spamfilter.store import contacts
-from spamfilter.store.corrections import find as find_corrections
+from spamfilter.store.layers import find_corrections
 from spamfilter.store.reader import Reader
 
 GTUBE_LOG_ODDS = 100.0

@@ -18,8 +18,9 @@ from spamfilter.config import Settings
 from spamfilter.features import tokenizer
 from spamfilter.features.vectorizer import Features, PackedFeatures, extract, unpack
 from spamfilter.mail.raw import RawMessage
-from spamfilter.store import contacts, corrections, loading
+from spamfilter.store import contacts, loading
 from spamfilter.store.history import Arrival, History
+from spamfilter.store.layers import save_origins
 from spamfilter.store.reader import Reader
 from spamfilter.store.writer import Record, Writer
 from spamfilter.training import upgrade
@@ -250,7 +251,7 @@ class Trainer:
                     is_altered |= self.writer.cover_leftovers()
             self.writer.save_reserve(self._reserve)
             contacts.save(self.writer.connection, self._contacts)
-            corrections.save(self.writer.connection, self._origins)
+            save_origins(self.writer.connection, self._origins)
             self.history.save()
         if self._stored_identities is not None:
             self._stored_identities.update(records)
