@@ -17,7 +17,7 @@ from spamfilter import SpamFilter
 from spamfilter.bayes.params import HAM, LABELS, SPAM
 from spamfilter.mail.raw import RawMessage
 
-SHARED_MESSAGES, TEST_MESSAGES, OWN_MESSAGES = 3000, 1000, 1500
+SHARED_MESSAGES, TEST_MESSAGES, STREAM_MESSAGES, OWN_MESSAGES = 3000, 1000, 6000, 1500
 CORRECTIONS = (1, 20, 200)
 USERS = {"spam and ham": (HAM, SPAM), "spam only": (SPAM,)}
 
@@ -63,7 +63,7 @@ def errors(model, examples):
 
 
 def corrections(name, examples, shared, folder):
-    test, stream = examples[:TEST_MESSAGES], examples[TEST_MESSAGES:]
+    test, stream = examples[:TEST_MESSAGES], examples[TEST_MESSAGES:][:STREAM_MESSAGES]
     row(name, "nothing", 0, *errors(open_filter(shared), test))
     for user, labels in USERS.items():
         model, made = open_filter(folder / f"{name} {user}.db", shared), 0

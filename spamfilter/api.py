@@ -9,6 +9,7 @@ from spamfilter.bayes.params import LABELS
 from spamfilter.classify.verdict import Verdict, classify
 from spamfilter.features.vectorizer import extract
 from spamfilter.mail.raw import RawMessage, as_bytes
+from spamfilter.store.loading import Snapshot
 from spamfilter.store.opening import open_existing, open_writer
 from spamfilter.store.reader import Reader
 from spamfilter.training.trainer import KNOWN, SKIPPED, Trainer
@@ -39,6 +40,7 @@ class SpamFilter:
         self.settings = settings
         self._reader = Reader.from_settings(settings)
         self._lock = threading.Lock()
+        self._learned_with: Snapshot | None = None  # The counts that the last `learn` fetched.
 
     def classify(self, message: bytes | str) -> Verdict:
         """Return the verdict on a message."""
@@ -53,10 +55,14 @@ class SpamFilter:
         if label not in LABELS:
             raise ValueError(f'label must be "spam" or "ham", not {label!r}')
         raw = RawMessage(as_bytes(message))
+        with self._lock:
+            earlier, self._learned_with = self._learned_with, None
         with open_writer(self.settings.db) as writer:
-            trainer = Trainer(writer, self.settings.max_tokens)
+            trainer = Trainer(writer, self.settings.max_tokens, earlier=earlier)
             outcome = trainer.tell(raw, LABELS.index(label))
-            return outcome if trainer.commit() or outcome == SKIPPED else KNOWN
+            is_new = trainer.commit() > 0
+        self._learned_with = trainer.snapshot
+        return outcome if is_new or outcome == SKIPPED else KNOWN
 
     def forget(self, message: bytes | str) -> bool:
         """Take back what a message added. Return False if it was never learned."""
@@ -69,7 +75,7 @@ class SpamFilter:
     def close(self) -> None:
         """Free the counts that are held in memory. No file stays open between calls."""
         with self._lock:
-            self._reader = Reader.from_settings(self.settings)
+            self._reader, self._learned_with = Reader.from_settings(self.settings), None
 
     def __enter__(self) -> Self:
         return self

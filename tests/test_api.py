@@ -8,7 +8,7 @@ import pytest
 
 from spamfilter import SpamFilter, SpamfilterError
 from tests.store.generated import maildir, message
-from tests.store.models import SPAM, learned
+from tests.store.models import SPAM, learned, query, tables
 from tests.support import run
 
 
@@ -106,3 +106,13 @@ def test_a_parsed_message_with_a_long_header_is_the_same_mail(model):
     raw = b"X-Note: " + b"a long line " * 20 + b"ends\n\nHello\n"
     assert model.learn(raw, "ham") == "learned"
     assert model.learn(email.message_from_bytes(raw), "ham") == "known"
+
+
+def test_one_filter_learns_as_a_new_one_for_each_message_would(model, db, tmp_path):
+    other = tmp_path / "other.db"
+    for number in range(45):
+        for label in ("ham", "spam"):
+            model.learn(message(label, number), label)
+            SpamFilter(other).learn(message(label, number), label)
+    assert query(db, "SELECT 1 FROM messages WHERE NOT weight")
+    assert tables(db) == tables(other)

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Collection, Iterable, Mapping
 from copy import copy
-from operator import mul
+from operator import add, mul
 from typing import Any, NamedTuple
 
 from spamfilter.bayes.field import Row
@@ -71,13 +71,16 @@ class _Sum(LazyModel):
         fields, self.model = self.model.fields, copy(base.model)
         self.model.fields = fields
         for index, field in enumerate(fields):
-            field.add_totals(base.model.fields[index].totals)
+            totals: Any = base.model.fields[index].totals
             if added:
-                field.add_totals(self._scaled(added.model.fields[index].totals))
+                more = map(mul, added.model.fields[index].totals, self._scales)
+                totals = tuple(map(add, totals, more))
+            field.add_totals(totals)
 
     def stored_rows(self, field: int, tokens: Collection[str] | None) -> list[Row]:
         if self._base.is_whole and tokens is not None:
-            rows = list(self._base.model.fields[field].rows(tokens))
+            held = self._base.model.fields[field]
+            rows = list(held.rows(list(filter(held.vocabulary.__contains__, tokens))))
         else:
             rows = self._base.stored_rows(field, tokens)
         if not self._added:
@@ -94,9 +97,6 @@ class _Sum(LazyModel):
                 row[4] + more[3] * spam,
             )
         return list(sums.values())
-
-    def _scaled(self, counts: Collection[int]) -> Any:
-        return tuple(map(mul, counts, self._scales))
 
 
 def _balancing_scales(model: Model) -> _Scales:

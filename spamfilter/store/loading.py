@@ -85,10 +85,7 @@ class Snapshot(LazyModel):
         super().__init__(params, connection.execute("PRAGMA page_count").fetchone()[0])
         self._connect, self._path = connect or (lambda: connection), path
         self._revision = read_revision(connection)
-        self._last_change: tuple[int, int] | None = None
-        if self._revision != NO_REVISION:
-            query = "SELECT id, mark FROM changes ORDER BY id DESC LIMIT 1"
-            self._last_change = connection.execute(query).fetchone()
+        self._last_change = None if self._revision == NO_REVISION else _last_change(connection)
         self._needs_smoothing, self._next_smoothing = False, 0.0
         for field, totals in zip(self.model.fields, _field_totals(connection), strict=True):
             field.add_totals(totals)
@@ -102,6 +99,11 @@ class Snapshot(LazyModel):
             return _find_tokens(self._connect(), FIELDS[field], tokens)
         except sqlite3.Error as error:  # Of two layers, only this one knows whose fault it is.
             raise faults.explained(error, self._path) from error
+
+    def reuse(self, connect: Callable[[], sqlite3.Connection]) -> bool:
+        """Go on with another connection, and return True, if no token's count has changed."""
+        self._connect = connect
+        return _last_change(connect()) == self._last_change and self.catch_up()
 
     def catch_up(self) -> bool:
         """Move on to the file's present state. Return False if that takes a new snapshot."""
@@ -117,6 +119,7 @@ class Snapshot(LazyModel):
             return False
         if len(changes) > 1:
             self._read_again(connection, [tokens.split("\n\n") for _, _, tokens in changes[1:]])
+        self._read_measurements(connection)
         self._read_state(connection)
         self._revision, self._last_change = revision, changes[-1][:2]
         return True
@@ -138,7 +141,6 @@ class Snapshot(LazyModel):
             if not self.is_whole:
                 tokens &= self._fetched[index]
             self.model.fields[index].replace(totals, self.stored_rows(index, tokens))
-        self._read_measurements(connection)
         self._needs_smoothing = True
 
     def _read_measurements(self, connection: sqlite3.Connection) -> None:
@@ -169,6 +171,11 @@ def note_changed_tokens(connection: sqlite3.Connection, changed: Tokens | None) 
     tokens = "\n\n".join(["\n".join(field) or " " for field in changed])
     number = connection.execute("INSERT INTO changes VALUES (NULL, ?, ?)", [mark, tokens]).lastrowid
     connection.execute("DELETE FROM changes WHERE id <= ? - ?", [number, kept])
+
+
+def _last_change(connection: sqlite3.Connection) -> tuple[int, int] | None:
+    row = connection.execute("SELECT id, mark FROM changes ORDER BY id DESC LIMIT 1").fetchone()
+    return (row[0], row[1]) if row else None
 
 
 def _field_totals(connection: sqlite3.Connection) -> list[Counts]:

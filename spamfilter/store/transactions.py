@@ -51,7 +51,10 @@ class WritableFile:
             is_stale = self.was_changed_outside()
         (files.disconnect_stale if is_stale else files.disconnect)(self.connection, self._file)
 
-    def snapshot(self, params: Params = DEFAULTS) -> Snapshot:
+    def snapshot(self, params: Params = DEFAULTS, earlier: Snapshot | None = None) -> Snapshot:
+        """Return the model's present state, which is `earlier` if its counts still hold."""
+        if earlier and earlier.reuse(lambda: self.connection):
+            return earlier
         return Snapshot(self.connection, params, self.path, lambda: self.connection)
 
     def begin_reading(self) -> bool:

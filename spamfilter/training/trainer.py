@@ -42,7 +42,14 @@ class _Change(NamedTuple):
 
 
 class Trainer:
-    def __init__(self, writer: Writer, max_tokens: int, params: Params = DEFAULTS) -> None:
+    def __init__(
+        self,
+        writer: Writer,
+        max_tokens: int,
+        params: Params = DEFAULTS,
+        earlier: loading.Snapshot | None = None,
+    ) -> None:
+        """Pass the `snapshot` of a trainer that has committed as `earlier` to spare fetching it."""
         self.writer = writer
         self.history = History(writer)
         self._params = params
@@ -51,20 +58,20 @@ class Trainer:
         self._pending: dict[bytes, _Change] = {}
         self._changed: list[set[str]] = []  # The tokens to write, by field.
         self._amended: dict[bytes, Record] = {}  # Records whose counts stay as they are.
-        self._reread = loading.empty_model(params)  # See `upgrade`.
+        self._reread: Model | None = None  # See `upgrade`.
         self._contacts: dict[bytes, str] = {}
         self._origins: dict[bytes, bytes] = {}
         self._reserve: dict[bytes, PackedFeatures | None] = {}
         self._stored_identities: set[bytes] | None = None  # Spares bulk work a query a message.
         self._layers: Reader | None = None
         writer.begin_reading()
-        self._load()
+        self._load(earlier)
 
     def expect(self, messages: int) -> None:
         """Say how much work is coming, so that the model can be read in the quickest way."""
         self._expected_messages = messages
-        self._snapshot.expect(messages)
-        is_bulk = self._snapshot.is_whole and messages
+        self.snapshot.expect(messages)
+        is_bulk = self.snapshot.is_whole and messages
         self._stored_identities = self.writer.identities() if is_bulk else None
 
     def record(self, identity: bytes) -> Record | None:
@@ -76,7 +83,7 @@ class Trainer:
 
     def model_for(self, features: Features) -> Model:
         """Return the model as it is now, ready to judge a message with these features."""
-        self._snapshot.fetch(features)
+        self.snapshot.fetch(features)
         return self.model
 
     def score(self, features: Features) -> float:
@@ -199,6 +206,7 @@ class Trainer:
         if not record or record.tokenizer == tokenizer.VERSION or (record.weight and not features):
             return
         if features:
+            self._reread = self._reread or loading.empty_model(self._params)
             self._reread.add(features.tokens, features.measurements, record.label, record.weight)
         self._amend(identity, record._replace(tokenizer=tokenizer.VERSION))
 
@@ -241,8 +249,8 @@ class Trainer:
             self.writer.amend_records(self._amended)
             records = {identity: change.new for identity, change in self._pending.items()}
             self.writer.save_records(records)
-            if self._amended and any(self._reread.messages):
-                self._raise_to_reread()
+            if self._amended and self._reread:
+                self._raise_to(self._reread)
             if records or any(self._changed):
                 self._calibrate_if_due(len(records))
                 self.writer.save_model(self.model, self._changed)
@@ -275,9 +283,9 @@ class Trainer:
             observations = self.writer.observations(window)
             self.model.scale, self.model.offset = calibration.fit(observations, self._params)
 
-    def _load(self) -> None:
-        self._snapshot = self.writer.snapshot(self._params)
-        self.model = self._snapshot.model
+    def _load(self, earlier: loading.Snapshot | None = None) -> None:
+        self.snapshot = self.writer.snapshot(self._params, earlier)
+        self.model = self.snapshot.model
         self._changed = [set() for _ in self.model.fields]
         window = self._params.mix_window
         self._recent = deque(self.writer.recent_labels(window), window)
@@ -285,7 +293,7 @@ class Trainer:
 
     def _touch(self, features: Features, record: Record) -> None:
         if record.weight:
-            self._snapshot.fetch(features)
+            self.snapshot.fetch(features)
             for changed, tokens in zip(self._changed, features.tokens, strict=True):
                 changed.update(tokens)
 
@@ -329,9 +337,9 @@ class Trainer:
             self._add(features, new)
             self._pending[identity] = _Change(stored, new, packed)
 
-    def _raise_to_reread(self) -> None:
-        self._snapshot.expect(sys.maxsize)
-        raised = upgrade.raise_counts(self.model, self._reread)
+    def _raise_to(self, reread: Model) -> None:
+        self.snapshot.expect(sys.maxsize)
+        raised = upgrade.raise_counts(self.model, reread)
         for changed, tokens in zip(self._changed, raised, strict=True):
             changed.update(tokens)
 

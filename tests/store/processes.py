@@ -99,7 +99,7 @@ def stop_at_step(last_step, stop):
 
     class Connection(sqlite3.Connection):
         def __init__(self, name, *arguments, **options):
-            self.is_file = name != ":memory:"
+            self.is_file = name.endswith("mode=rw")
             super().__init__(name, *arguments, **options)
 
         def step(self):
@@ -107,7 +107,8 @@ def stop_at_step(last_step, stop):
                 os.kill(os.getpid(), stop)
 
         def execute(self, statement, *values):
-            if not statement.lstrip().upper().startswith("SELECT"):
+            is_reading = statement.lstrip().upper().startswith(("SELECT", "PRAGMA"))
+            if not is_reading or "journal_mode" in statement:
                 self.step()
             return super().execute(statement, *values)
 

@@ -86,9 +86,9 @@ def test_stopped_bulk_run_keeps_its_commits_and_leaves_no_worker(stop, tmp_path,
         commit = trainer.Trainer.commit
 
         def commit_and_pause(self):
-            commit(self)
-            paused.touch()
-            wait_until(lambda: False)
+            if commit(self):
+                paused.touch()
+                wait_until(lambda: False)
 
         parallel._PIPE_BYTES = 4096  # So the workers are still at work.
         trainer._MAX_PENDING_MESSAGES = 100
