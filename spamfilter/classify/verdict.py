@@ -107,11 +107,15 @@ def judge_message(
     return verdict
 
 
-def judge(features: Features, model: Model, settings: Settings) -> Verdict:
-    """Score the features, add the prior, and apply the cut-offs."""
+def judge(
+    features: Features, model: Model, settings: Settings, log_ratio: float | None = None
+) -> Verdict:
+    """Score the features, unless given their `log_ratio`, add the prior, and apply the cut-offs."""
     if has_gtube(features.tokens):
         return Verdict("spam", GTUBE_LOG_ODDS, rule=_GTUBE)
-    log_odds = likelihood.log_ratio(features, model) + logit(model.prior(time.time()))
+    if log_ratio is None:
+        log_ratio = likelihood.log_ratio(features, model)
+    log_odds = log_ratio + logit(model.prior(time.time()))
     if reason := untrained_reason(model):
         return Verdict("unsure", log_odds, reason)
     return Verdict(verdict_at(log_odds, settings), log_odds)

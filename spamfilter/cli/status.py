@@ -36,9 +36,9 @@ def command(check: bool, as_json: bool) -> None:
       spamfilter status
       spamfilter status --check --json
     """
+    from spamfilter.store.faults import verify
     from spamfilter.store.loading import count_tokens
     from spamfilter.store.reader import Reader
-    from spamfilter.store.verification import verify
     from spamfilter.training.health import assess
 
     def inspect(model: Model) -> tuple[dict[str, object], dict[str, str | None]]:

@@ -11,7 +11,6 @@ from spamfilter.store import faults
 from spamfilter.store.loading import read_state
 from spamfilter.store.opening import open_scratch_copy, open_writer
 from spamfilter.store.reader import Reader
-from spamfilter.store.verification import verify
 from spamfilter.store.writer import Writer
 
 _SIDE_FILES = ("-wal", "-shm", "-journal")
@@ -30,7 +29,7 @@ def backup(path: str, target: str) -> None:
             files.create_private(copy)
 
             def copy_if_sound(_: object) -> None:
-                verify(reader.require_file(), path)
+                faults.verify(reader.require_file(), path)
                 _copy(reader.require_file(), copy, target)
 
             reader.read(copy_if_sound)
@@ -66,7 +65,7 @@ def restore(path: str, source: str) -> list[int]:
         raise UsageError(f"{source} is the model itself; name a copy of it")
     require_replaceable(path)
     with open_scratch_copy(source, must_exist=True) as copy:
-        verify(copy.connection, source)
+        faults.verify(copy.connection, source)
         _replace(path, copy, is_rebuilt=False)
         return copy.snapshot().model.messages
 

@@ -9,7 +9,6 @@ from spamfilter.errors import TemporaryError
 from spamfilter.store import connection as files
 from spamfilter.store import faults
 from spamfilter.store.reader import Reader
-from spamfilter.store.verification import verify
 from spamfilter.store.writer import Writer
 
 
@@ -51,13 +50,13 @@ def _writing(path: str, copy: sqlite3.Connection | None) -> Iterator[Writer]:
                 writer.prepare()
                 yield writer
             except faults.BAD_VALUE_ERRORS:
-                verify(writer.connection, path)  # The file is blamed only if it is to blame.
+                faults.verify(writer.connection, path)  # The file is blamed only if it is to blame.
                 raise
         except (sqlite3.Error, faults.DamagedError) as error:
             fault = faults.explained(error, path)
             if isinstance(fault, faults.DamagedError) and writer.was_changed_outside():
                 reader = Reader(path)
-                reader.read(lambda _: verify(reader.require_file(), path))
+                reader.read(lambda _: faults.verify(reader.require_file(), path))
                 raise TemporaryError(
                     f"the model {path} was replaced meanwhile; try again"
                 ) from error

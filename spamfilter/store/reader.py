@@ -17,7 +17,6 @@ from spamfilter.store import connection as files
 from spamfilter.store import faults, layers
 from spamfilter.store.connection import FILE_ALONE, READ_ONLY, READ_WRITE, FileMark
 from spamfilter.store.loading import LazyModel, Snapshot, empty_model
-from spamfilter.store.verification import verify
 
 Result = TypeVar("Result")
 
@@ -153,7 +152,9 @@ class Reader:
             return use(self._snapshot)
         except faults.BAD_VALUE_ERRORS:
             if self.connection:
-                verify(self.connection, self.path)  # The file is blamed only if it is to blame.
+                faults.verify(
+                    self.connection, self.path
+                )  # The file is blamed only if it is to blame.
             raise
         finally:
             self._disconnect()

@@ -13,8 +13,8 @@ from spamfilter.features.metadata import NAMES
 from spamfilter.features.tokenizer import FIELDS
 from spamfilter.features.vectorizer import extract
 from spamfilter.mail.raw import RawMessage
+from spamfilter.store.faults import verify
 from spamfilter.store.opening import open_writer
-from spamfilter.store.verification import verify
 from spamfilter.training.trainer import Trainer
 from tests.store.generated import message
 
