@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import compress, repeat
-from math import copysign, log
+from math import copysign, log, sqrt
 from typing import NamedTuple
 
 from spamfilter.bayes.bernoulli import Bernoulli
@@ -202,7 +202,8 @@ class Field:
             abs(log(now[SPAM] / now[HAM] * then[HAM] / then[SPAM]))
             for now, then in zip(self._sizes(), self._smoothed_for, strict=True)
         )
-        if drift > self._params.max_drift:
+        chance = 1 / sqrt(sum(self.bernoulli.totals) + 1)
+        if drift > self._params.max_drift + chance:
             self.smooth()
 
     def _sizes(self) -> tuple[tuple[int, int], tuple[int, int]]:

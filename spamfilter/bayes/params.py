@@ -30,8 +30,8 @@ class Params(NamedTuple):
     # Only the part of a log ratio beyond this counts, as the many mild tokens echo each other.
     bernoulli_threshold: float = 1.7
     # During training, the smoothing is shared out again once the log of the ratio between the
-    # classes' sizes has moved this far.
-    max_drift: float = 0.15
+    # classes' sizes has moved this far beyond what chance moves it.
+    max_drift: float = 0.03
 
     # Added to each variance, so that a constant measurement cannot decide alone.
     variance_floor: float = 0.2
@@ -86,6 +86,8 @@ class Params(NamedTuple):
     # A passage is picked for its evidence, so its log likelihood ratio and its ceiling are lowered.
     passage_discount: float = 1.0
     passage_ceiling_discount: float = 3.0
+    # After that, it must have this log likelihood ratio to count in place of the whole text.
+    passage_minimum: float = 1.0
 
     # The filter learns from its own verdict where the log likelihood ratio is beyond these.
     sure_ham: float = -4.5

@@ -65,7 +65,7 @@ _TOKEN_MEANINGS = {
         "reply-to=": "whether Reply-To is on the site of the From address",
         "return-path=": "whether Return-Path is on the site of the From address",
         "dkim=": "whether the site of the From address signed the message",
-        "name=": "the sender's name holds an address or a disguise",
+        "name=": "the sender's name holds another address or a disguise",
     },
     "structure": {
         "charset=": "the character set of a text",

@@ -1,14 +1,13 @@
 """The `explain` command."""
 
 import os
-from contextlib import closing
 
 import click
 
 from spamfilter import mailboxes
 from spamfilter.classify import explanation
 from spamfilter.classify.explanation import MEANINGS, Evidence
-from spamfilter.classify.verdict import Verdict, contacts_of, judge_message
+from spamfilter.classify.verdict import Verdict, judge_with
 from spamfilter.cli import accounts, console, options
 from spamfilter.config import Settings
 from spamfilter.errors import UsageError
@@ -88,14 +87,14 @@ def _explain(
 ) -> tuple[Verdict, list[Evidence], list[Evidence]]:
     """Give the verdict, all of the evidence, and the tokens and measurements to list."""
     features = extract(raw)
-    with closing(Reader.from_settings(settings)) as reader:
-        verdict, evidence = reader.read(
-            lambda model: (
-                judge_message(raw, features, model, settings, contacts_of(reader)),
-                explanation.explain(features, model),
-            ),
-            [features],
-        )
+    reader = Reader.from_settings(settings)
+    verdict, evidence = reader.read(
+        lambda model: (
+            judge_with(reader, raw, features, model, settings),
+            explanation.explain(features, model),
+        ),
+        [features],
+    )
     evidence = explanation.with_rule(evidence, verdict)
     listed = [item for item in evidence if item.field != explanation.BASELINE]
     if everything:

@@ -1,7 +1,5 @@
 """The `tokens` command."""
 
-from contextlib import closing
-
 import click
 
 from spamfilter.cli import console, options
@@ -25,7 +23,8 @@ def command(top: int, as_json: bool, words: tuple[str, ...]) -> None:
     """Show counts and P(word | class) for the words given, or for the strongest in the model.
 
     The counts leave out mail that the model had already judged right with confidence when it
-    learned it. The log ratio is that of the Multinomial model, and is positive for spam.
+    learned it. The log ratio is that of the Multinomial model, and is positive for spam. With a
+    shared model, the counts are those of the shared one.
 
     \b
     Examples:
@@ -49,9 +48,10 @@ def command(top: int, as_json: bool, words: tuple[str, ...]) -> None:
             return [entry for word in words for entry in tokens.look_up(word, model)]
         return tokens.strongest(connection, model, top)
 
-    with closing(Reader(options.load_settings().db)) as reader:
-        wanted = {token for word in words for token in tokens.spellings(word)}
-        entries = reader.read(find, [Features([wanted] * len(FIELDS), ())])
+    settings = options.load_settings()
+    reader = Reader(settings.shared_db or settings.db)
+    wanted = {token for word in words for token in tokens.spellings(word)}
+    entries = reader.read(find, [Features([wanted] * len(FIELDS), ())])
     if not as_json:
         click.echo("    ham    spam  P(word|ham)  P(word|spam)  log ratio  field      token")
     for entry in entries:

@@ -35,7 +35,8 @@ def assess(features: Features, model: Model) -> Assessment:
     if not _may_be_padded(features, whole, model):
         return whole
     passage = _assess(features, passages.with_best_passage(features, model), model)
-    return passage if passage.log_ratio > whole.log_ratio else whole
+    is_pitch = passage.log_ratio >= model.params.passage_minimum
+    return passage if is_pitch and passage.log_ratio > whole.log_ratio else whole
 
 
 def lookups(features: Features, model: Model) -> Iterator[Tokens]:
@@ -65,6 +66,7 @@ def _may_be_padded(features: Features, whole: Assessment, model: Model) -> bool:
     """Say whether the text may be all that keeps the message from being called spam."""
     return (
         bool(features.text)
+        and model.is_trained
         and whole.log_ratio < model.params.passage_search_below
-        and passages.is_suspect_without_text(whole.votes)
+        and passages.is_text_at_odds(whole.votes)
     )

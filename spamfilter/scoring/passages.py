@@ -8,15 +8,17 @@ from spamfilter.features.vectorizer import BODY, TEXT_FIELDS, Features
 from spamfilter.scoring.familiarity import ORIGIN
 
 
-def is_suspect_without_text(votes: Sequence[Votes]) -> bool:
-    """Say whether the header and the links lean towards spam.
+def is_text_at_odds(votes: Sequence[Votes]) -> bool:
+    """Say whether some of the text leans towards ham while the header and links lean towards spam.
 
     Any long text has some passage that looks like spam, so one counts only with this support.
     """
-    if not any(votes[field].tokens for field in ORIGIN):
-        return False
     others = [vote for field, vote in enumerate(votes) if field not in TEXT_FIELDS]
-    return sum(vote.multinomial + vote.bernoulli for vote in others) > 0
+    return (
+        sum([vote.multinomial + vote.bernoulli for vote in others]) > 0
+        and any(votes[field].multinomial < 0 for field in TEXT_FIELDS)
+        and any(votes[field].tokens for field in ORIGIN)
+    )
 
 
 def with_all_words(features: Features) -> Tokens:
