@@ -154,7 +154,7 @@ class Reader:
             if self.connection:
                 faults.verify(
                     self.connection, self.path
-                )  # The file is blamed only if it is to blame.
+                )  # Only a faulty file is blamed.
             raise
         finally:
             self._disconnect()
