@@ -14,10 +14,10 @@ from spamfilter.store.statistics import has_history
 
 # A personal model's counts are added once it has so many messages of each class.
 ADDED_FROM = 30
-# It judges alone once it has so many, unless it keeps getting more than this share of them wrong.
+# It judges alone once it has so many, unless it was so unsure of them that this share had weight.
 # That shows a collection of the shared model's mistakes, which are unlike most mail.
 ALONE_FROM = 150
-_MAX_COUNTED_SHARE = 0.6
+_MAX_COUNTED_SHARE = 0.75
 
 # What each of a token's four counts is multiplied by.
 _Scales = tuple[float, float, float, float]
