@@ -3,21 +3,39 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import daemon, estimators, limits, online, speed, trained_once, wide
+from benchmarks import (
+    daemon,
+    estimators,
+    filler,
+    life,
+    limits,
+    online,
+    personal,
+    sorting,
+    speed,
+    trained_once,
+    unfamiliar,
+    wide,
+)
 from benchmarks.common import Corpus
 
 
 def main():
     sections = {
-        "online": lambda: online.accuracy(corpora, options.plot),
+        "life": lambda: life.main(corpora, options.plot),
+        "life-sort": lambda: life.main(corpora, None, through_sort=True),
+        "unfamiliar": lambda: unfamiliar.main(corpora),
+        "filler": lambda: filler.main(corpora),
+        "personal": lambda: personal.main(corpora),
+        "online": lambda: online.accuracy(corpora, None),
         "models": lambda: online.each_model_left_out(corpora),
         "pruning": lambda: online.pruning(largest),
         "once": lambda: trained_once.scenarios(corpora),
-        "padding": lambda: trained_once.padding(corpora),
         "calibration": lambda: trained_once.calibration(corpora),
         "speed": lambda: speed.targets(whole, largest),
         "scale": lambda: speed.scale(largest),
-        "wide": lambda: wide.main(largest),
+        "wide": lambda: wide.main(largest, corpora),
+        "sorting": lambda: sorting.main(largest),
         "daemon": lambda: daemon.main([str(largest.folder)]),
         "estimators": estimators.main,
         "limits": limits.main,
@@ -25,13 +43,13 @@ def main():
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("data", type=Path, help="a folder of corpora, each with a TREC index")
     parser.add_argument("section", nargs="*", help=f"all, unless some of: {', '.join(sections)}")
-    parser.add_argument("--plot", type=Path, help="write the largest corpus's trade-off as SVG")
+    parser.add_argument("--plot", type=Path, help="write the plot of `life` here, as SVG")
     options = parser.parse_args()
     corpora = [Corpus(index.parent) for index in sorted(options.data.resolve().glob("*/index"))]
     if not corpora or not set(options.section) <= set(sections):
         parser.error("give a folder that holds CORPUS/index, and only known sections")
     largest = max(corpora, key=lambda corpus: len(corpus.examples))
-    whole = [corpus for corpus in corpora if corpus.has_whole_messages]
+    whole = [corpus for corpus in corpora if corpus.name in ("spamassassin", largest.name)]
     for name in options.section or sections:
         print(f"\n## {name}\n", flush=True)
         sections[name]()

@@ -13,6 +13,7 @@ import zlib
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
 from pathlib import Path
+from statistics import mean
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from benchmarks.common import Bogofilter, heading, read, row, write_maildir
 from spamfilter.classify.delivery import header_value
 from spamfilter.classify.verdict import Verdict
 from spamfilter.cli.main import run
+from spamfilter.evaluation.plot import Axis, Curve, line_plot
 from spamfilter.mail.raw import RawMessage
 from spamfilter.mail.stamping import HEADER, stamp
 from spamfilter.training.jobs import interleave
@@ -31,6 +33,9 @@ LONGEST_STREAM = 6000
 SHORTEST_STREAM = 2000
 ANSWERED, DELETED = 0.1, 0.2  # The shares of the ham that a reader answers and deletes.
 ONE_IN_LIST = 5  # A rule files the mail of one sender in so many into a list folder.
+
+DAY_AXIS = Axis("Day", {day: str(day) for day in range(0, DAYS + 1, 30)})
+CAUGHT_AXIS = Axis("Spam caught", {share / 4: f"{share * 25}%" for share in range(5)})
 
 
 class User(NamedTuple):
@@ -203,16 +208,16 @@ def ours(corpus, user, through_sort):
     first, days = stream(corpus)
     with TemporaryDirectory() as folder:
         account = Account(Path(folder), first)
-        return mistakes(days, live(account, days, user, through_sort=through_sort))
+        return live(account, days, user, through_sort=through_sort)
 
 
 def never_retraining(corpus):
     first, days = stream(corpus)
-    later = [mail for day in days[DAYS // 2 :] for mail in day]
+    later = [mail for day in days for mail in day]
     with TemporaryDirectory() as folder:
         verdicts = Account(Path(folder), first).verdicts(later)
     pairs = zip(later, verdicts, strict=True)
-    return mistakes(days, {mail.number for mail, one in pairs if one.verdict == "spam"})
+    return {mail.number for mail, one in pairs if one.verdict == "spam"}
 
 
 def bogofilter(corpus, user):
@@ -234,10 +239,10 @@ def bogofilter(corpus, user):
                     junked.add(mail.number)
                 if mail.is_spam != (status == 0) and mail.draw("correct") < user.corrects:
                     call(("-Sn", "-Ns", "-s")[status], mail)
-    return mistakes(days, junked)
+    return junked
 
 
-def main(corpora, *, through_sort=False):
+def main(corpora, plot_file, *, through_sort=False):
     """Each cell is the spam missed and the ham junked in the second half."""
     corpora = [
         corpus
@@ -250,7 +255,8 @@ def main(corpora, *, through_sort=False):
         runs |= {f"`bogofilter -u`, {user.name}": (bogofilter, user) for user in USERS[:2]}
         runs["`bogofilter -u`, no corrections"] = (bogofilter, USERS[-1])
     heading("Spam missed, ham junked", *(corpus.name for corpus in corpora))
-    halves = [[mail for day in stream(one)[1][DAYS // 2 :] for mail in day] for one in corpora]
+    streams = [stream(corpus)[1] for corpus in corpora]
+    halves = [[mail for day in days[DAYS // 2 :] for mail in day] for days in streams]
     spam = [sum(mail.is_spam for mail in half) for half in halves]
     row("Spam, ham", *(f"{n:,}, {len(half) - n:,}" for n, half in zip(spam, halves, strict=True)))
     with ProcessPoolExecutor() as pool:
@@ -259,4 +265,32 @@ def main(corpora, *, through_sort=False):
             for name, (function, *arguments) in runs.items()
         }
         for name, futures in results.items():
-            row(name, *("{:,}, {:,}".format(*future.result()) for future in futures))
+            pairs = zip(streams, futures, strict=True)
+            row(name, *("{:,}, {:,}".format(*mistakes(days, one.result())) for days, one in pairs))
+    if plot_file:
+        lines = (
+            ("spamfilter, half corrected", f"User {USERS[1].name}", "blue", "line"),
+            ("spamfilter, none corrected", f"User {USERS[-1].name}", "blue", "dashed"),
+            ("bogofilter, half corrected", f"`bogofilter -u`, {USERS[1].name}", "orange", "line"),
+            ("bogofilter, none corrected", "`bogofilter -u`, no corrections", "orange", "dashed"),
+        )
+        curves = [
+            Curve(label, *caught_over_time(streams, [one.result() for one in results[name]]), *look)
+            for label, name, *look in lines
+        ]
+        plot_file.write_text(line_plot("Spam caught over 90 days", curves, DAY_AXIS, CAUGHT_AXIS))
+
+
+def caught_over_time(streams, junked_by_stream, period=10):
+    """The last day of each period, and the share of all streams' spam that was caught in it."""
+    ends = list(range(period, DAYS + 1, period))
+    return ends, [
+        mean(
+            mail.number in junked
+            for days, junked in zip(streams, junked_by_stream, strict=True)
+            for day in days[end - period : end]
+            for mail in day
+            if mail.is_spam
+        )
+        for end in ends
+    ]

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.common import Bogofilter, heading, read, row, write_maildir, write_mbox
+from benchmarks.common import SPAMFILTER, Bogofilter, heading, read, row, write_maildir, write_mbox
 from benchmarks.timing import medians, seconds, seconds_and_megabytes, spamfilter
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -84,6 +84,7 @@ def one_message(folder):
     plain.write_bytes(next(mail for mail in mails if b"text/html" not in mail))
     html.write_bytes(next(mail for mail in mails if b"text/html" in mail))
     shutil.copy(ROOT / "config.toml", config)
+    shutil.copy(db, folder / "spamfilter.db")
 
     def train_one():
         number = next(numbers)
@@ -99,6 +100,9 @@ def one_message(folder):
         ),
         "`classify`, plain text": lambda: seconds(spamfilter(db, "classify"), plain),
         "`classify`, HTML": lambda: seconds(spamfilter(db, "classify"), html),
+        "`spamfilter-bogofilter -p -e`": lambda: seconds(
+            [f"{SPAMFILTER}-bogofilter", "-p", "-e", "-d", folder], plain
+        ),
         "`--help`": lambda: seconds(spamfilter(db, "--help")),
         "`train --spam`": train_one,
     }

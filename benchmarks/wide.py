@@ -16,13 +16,12 @@ from benchmarks.timing import medians, seconds, spamfilter
 
 HEAD = "From: news@example.org\nSubject: Weekly {}\nContent-Type: {}\n\n"
 LATIN, CYRILLIC = "abcdefghijklmnopqrstuvwxyz", "абвгдежзиклмнопрстуфхцчшыэюя"
-HAN = "".join(map(chr, range(0x4E00, 0x5600)))
 
 
-def prose(chance, letters, words, space=" "):
+def prose(chance, letters, words):
     """Made-up words, a few of them common."""
     spell = [random.Random(int(5000 ** chance.random())) for _ in range(words)]
-    return space.join("".join(word.choices(letters, k=word.randint(2, 8))) for word in spell)
+    return " ".join("".join(word.choices(letters, k=word.randint(2, 8))) for word in spell)
 
 
 def newsletter(chance):
@@ -44,29 +43,38 @@ def attachment(chance):
 
 
 KINDS = {
-    "HTML newsletters of 45 KB": (1500, newsletter),
-    "attachments of 2 MB": (150, attachment),
-    "Cyrillic": (4000, lambda c: ("text/plain; charset=utf-8", prose(c, CYRILLIC, 200))),
-    "Chinese": (4000, lambda c: ("text/plain; charset=utf-8", prose(c, HAN, 200, "，"))),
+    "generated HTML newsletters of 45 KB": (1500, newsletter),
+    "generated attachments of 2 MB": (150, attachment),
+    "generated Cyrillic": (4000, lambda c: ("text/plain; charset=utf-8", prose(c, CYRILLIC, 200))),
+}
+# The corpora whose names start so, and how many copies of them are classified.
+REAL = {
+    "list mail of 2019 on": ("list-", 1),
+    "Chinese": ("chinese", 1),
+    "commercial mail, ten copies": ("commercial", 10),
 }
 
 
-def main(corpus):
+def main(corpus, corpora):
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         db, peer = folder / "model.db", Bogofilter(folder)
         seconds(spamfilter(db, "train", corpus.folder / "index"))
         peer.train(corpus.examples)
         mails = [read(one) for one in corpus.examples[:: max(1, len(corpus.examples) // 4000)]]
-        kinds_of_mail(folder, db, peer.command, mails)
+        kinds_of_mail(folder, db, peer.command, mails, corpora)
         print()
         commands(folder, db, corpus)
         print()
         python_interface(db, mails)
 
 
-def kinds_of_mail(folder, db, peer, mails):
+def kinds_of_mail(folder, db, peer, mails, corpora):
     boxes = {"the corpus as an mbox": (len(mails), write_mbox(folder / "mbox", mails))}
+    for name, (starts, copies) in REAL.items():
+        chosen = [one for one in corpora if one.name.startswith(starts)]
+        if texts := [(0, read(example)) for one in chosen for example in one.examples] * copies:
+            boxes[name] = len(texts), write_maildir(folder / name, texts)
     for name, (size, make) in KINDS.items():
         made = (make(random.Random(number)) for number in range(size))
         texts = ((0, (HEAD.format(n, kind) + body).encode()) for n, (kind, body) in enumerate(made))

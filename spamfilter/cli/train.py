@@ -117,6 +117,8 @@ def command(
                 return status
             _require_no_worse(trainer.model, settings.db)
             replace(settings.db, writer)
+            if repair:
+                _drop_low_prior(settings.db, trainer.model)
         layers = trainer.layers(settings)
         reason = untrained_reason(trainer.model)
         if reason and (not layers or layers.read(untrained_reason)):
@@ -168,6 +170,15 @@ def _require_no_worse(rebuilt: Model, db: str) -> None:
         is_working = reader.read(lambda model: model.is_trained)
     if is_working and (reason := untrained_reason(rebuilt)):
         raise DataError(f"the model is unchanged, as the new one would have {reason}")
+
+
+def _drop_low_prior(db: str, model: Model) -> None:
+    """Drop a prior that a spoiled model estimated. Such a model sees next to no spam."""
+    from spamfilter.store.opening import open_writer
+
+    if model.chosen_prior and model.chosen_prior < model.params.training_prior_bounds[0]:
+        with open_writer(db) as writer:
+            writer.choose_prior(None)
 
 
 def _open(db: str, *, fresh: bool, on_copy: bool, has_mail: bool) -> AbstractContextManager[Writer]:

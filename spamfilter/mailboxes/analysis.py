@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import IO, TypeVar
 
-from spamfilter.errors import InputError
+from spamfilter.errors import InputError, SpamfilterError, describe
 from spamfilter.mail.raw import RawMessage
 from spamfilter.mailboxes.sources import RemoteSource, Source, Vanished, read
 from spamfilter.parallel import map_batches
@@ -28,27 +28,41 @@ def analyse_all(
     """
 
     def analyse_batch(batch: Sequence[Source]) -> list[Result | InputError]:
-        results: dict[int, Result | InputError] = {}
-        waiting: dict[int, RawMessage] = {}
-        for position, source in enumerate(batch):
-            try:
-                waiting[position] = RawMessage(read(source))
-                if len(waiting[position].data) > _LARGE_MESSAGE:
-                    [results[position]] = analyse([waiting.pop(position)])
-            except InputError as error:
-                # A new error, since the traceback of this one would keep the message in memory.
-                kind = Vanished if isinstance(error, Vanished) else InputError
-                results[position] = kind(str(error))
-            except MemoryError:
-                results[position] = InputError(f"cannot read {source.name}: out of memory")
-        results.update(zip(waiting, analyse(list(waiting.values())), strict=True))
-        return [results[position] for position in range(len(batch))]
+        try:
+            return _analyse_together(analyse, batch)
+        except SpamfilterError:
+            raise
+        except Exception as error:
+            # One message that the parsers fail on must not keep all other mail from being done.
+            if len(batch) > 1:
+                return [result for source in batch for result in analyse_batch([source])]
+            return [InputError(f"cannot read {batch[0].name}: {describe(error)}")]
 
     for readable in _with_downloads(sources):
         for result in map_batches(analyse_batch, readable, workers):
             if isinstance(result, InputError) and not isinstance(result, Vanished):
                 problems.append(str(result))
             yield None if isinstance(result, InputError) else result
+
+
+def _analyse_together(
+    analyse: Callable[[list[RawMessage]], Sequence[Result]], batch: Sequence[Source]
+) -> list[Result | InputError]:
+    results: dict[int, Result | InputError] = {}
+    waiting: dict[int, RawMessage] = {}
+    for position, source in enumerate(batch):
+        try:
+            waiting[position] = RawMessage(read(source))
+            if len(waiting[position].data) > _LARGE_MESSAGE:
+                [results[position]] = analyse([waiting.pop(position)])
+        except InputError as error:
+            # A new error, since the traceback of this one would keep the message in memory.
+            kind = Vanished if isinstance(error, Vanished) else InputError
+            results[position] = kind(str(error))
+        except MemoryError:
+            results[position] = InputError(f"cannot read {source.name}: out of memory")
+    results.update(zip(waiting, analyse(list(waiting.values())), strict=True))
+    return [results[position] for position in range(len(batch))]
 
 
 class _Download(Source):

@@ -37,3 +37,13 @@ def test_remote_and_local_messages_keep_their_order(workers):
     problems = []
     found = list(analyse_all(subjects, sources, workers, problems))
     assert (found, problems) == (["0", None, None, *names[3:], "last"], ["bad"])
+
+
+
+
+def test_a_message_that_cannot_be_analysed_is_named_and_the_others_are_done():
+    sources = [in_memory(f"mail {text}", mail(subject=text)) for text in ("1", "two", "3")]
+    problems = []
+    results = analyse_all(lambda batch: [int(raw.subject) for raw in batch], sources, 1, problems)
+    assert list(results) == [1, None, 3]
+    assert problems == ["cannot read mail two: internal error: ValueError"]

@@ -71,7 +71,9 @@ def test_a_model_that_learned_missed_spam_as_ham_is_recognised_and_repaired(db, 
     assert "spamfilter train --repair" in status["advice"]
     assert not filtered(db).startswith("spam")
 
+    succeed("prior", "set", "0.05", "--db", db)
     succeed("train", "--repair", mail, "--db", db)
     status = checked(db)
     assert (status["spoiled"], status["messages"]) == (False, {"ham": 230, "spam": 130})
+    assert status["prior_origin"] == "training"
     assert filtered(db).startswith("spam")
