@@ -11,7 +11,7 @@ from spamfilter.daemon.protocol import Refusal, Status
 from spamfilter.errors import SpamfilterError
 from spamfilter.store.reader import Reader
 
-MAX_READERS = 2000  # A personal reader holds only totals, and no open file.
+MAX_READERS = 1024  # A personal reader takes about 60 KB, and holds no tokens and no open file.
 # With no slash and no leading dot, a name cannot leave its part of the path.
 _USER_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@+'-]{0,127}")
 _ADDRESS_EXTENSION = re.compile(r"\+[^@]*(?=@)")
