@@ -1,6 +1,7 @@
 """Turn bytes into text, by the charset labels that mail carries."""
 
 import codecs
+import re
 from functools import cache, lru_cache
 
 import webencodings
@@ -46,7 +47,7 @@ _ALIASES = {
 }
 
 _STRAY_BYTES = "spamfilter.stray-bytes"
-_WESTERN_LETTERS = bytes(range(256)).decode(WESTERN, "replace")
+_NOT_UTF8 = rb"(?>[^\xc2-\xf4]++|[\xc2-\xf4](?![\x80-\xbf]))*+"
 
 
 def decode(data: bytes, label: str = "") -> str:
@@ -94,8 +95,10 @@ def _squeezed(label: str) -> str:
 def _read_stray_bytes(error: UnicodeError) -> tuple[str, int]:
     """Read bytes that do not fit the charset as the Western letters that they most often are."""
     assert isinstance(error, UnicodeDecodeError)
-    stray = error.object[error.start : error.end]
-    return stray.decode("latin-1").translate(_WESTERN_LETTERS), error.end
+    # One call for each byte would be slow, so UTF-8 resumes only where a character could start.
+    more = error.encoding == "utf-8" and re.compile(_NOT_UTF8).match(error.object, error.end)
+    end = more.end() if more else error.end
+    return error.object[error.start : end].decode(WESTERN, "replace"), end
 
 
 codecs.register_error(_STRAY_BYTES, _read_stray_bytes)
