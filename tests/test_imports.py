@@ -1,4 +1,5 @@
 import ast
+import re
 import subprocess
 import sys
 
@@ -59,7 +60,9 @@ def test_the_formulas_know_nothing_of_mail_or_files():
 
 
 def test_only_the_store_runs_sql():
-    assert {layer(path) for path in SOURCES if ".execute" in path.read_text()} == {"store"}
+    assert {layer(path) for path in SOURCES if re.search(r"\.execute\w*\(", path.read_text())} == {
+        "store"
+    }
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import os
 from importlib import import_module
-from importlib.util import find_spec
 
 import click
 
@@ -10,11 +9,10 @@ from spamfilter import __version__
 from spamfilter.cli.options import location_options
 
 # Each is the `command` of the module of that name.
-_NAMES = (
+COMMANDS = (
     *("train", "forget", "sort", "review", "classify", "filter", "prior", "status"),
     *("explain", "tokens", "evaluate", "backup", "restore", "setup", "serve"),
 )
-COMMANDS = tuple(name for name in _NAMES if find_spec(f"spamfilter.cli.{name}"))
 
 
 class _LazyGroup(click.Group):

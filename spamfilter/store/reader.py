@@ -152,9 +152,7 @@ class Reader:
             return use(self._snapshot)
         except faults.BAD_VALUE_ERRORS:
             if self.connection:
-                faults.verify(
-                    self.connection, self.path
-                )  # Only a faulty file is blamed.
+                faults.verify(self.connection, self.path)  # Only a faulty file is blamed.
             raise
         finally:
             self._disconnect()

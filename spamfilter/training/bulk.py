@@ -10,7 +10,6 @@ from spamfilter.bayes.params import HAM, LABELS, SPAM
 from spamfilter.classify.verdict import GTUBE_LOG_ODDS
 from spamfilter.config import Settings
 from spamfilter.features import tokenizer
-from spamfilter.features.vectorizer import PackedFeatures, unpack
 from spamfilter.mailboxes import Folder, RemoteSource, Source
 from spamfilter.parallel import SMALL_JOB
 from spamfilter.scoring import likelihood
@@ -20,6 +19,7 @@ from spamfilter.training import labels
 from spamfilter.training.jobs import Job, JobReader, Reading, in_learning_order, interleave
 from spamfilter.training.labels import CALLED_SPAM, GTUBE, TOLD
 from spamfilter.training.newcomers import Newcomers
+from spamfilter.training.reserve import Reserve, Reserved
 from spamfilter.training.returners import Returners
 from spamfilter.training.trainer import KNOWN, SKIPPED, WAITING, Trainer
 
@@ -29,9 +29,6 @@ Progress = Callable[[int], object]  # Is told each number of messages done.
 _BEFORE_CHECK = 600
 _SAMPLE = 15
 _SMALLEST_SAMPLE = 3
-# The reserve is bounded, and in proportion under a small cap on tokens.
-_MAX_RESERVE = 5000
-_CAP_PER_RESERVED = 200
 _DOWNLOADS_PER_COMMIT = 1000  # So that a training over a broken connection can resume.
 
 
@@ -113,8 +110,7 @@ class _Run:
         self._unlearned = self._history.unlearned_identities()
         self._first_seen: set[bytes] = set()
         self._known: set[bytes] = set()  # Identities whose features need not be worked out.
-        self._reserve_every = 0
-        self._max_reserve = min(_MAX_RESERVE, settings.max_tokens // _CAP_PER_RESERVED)
+        self._reserve = Reserve(trainer, settings.max_tokens)
         self._downloads = 0
 
     def train(self) -> Report:
@@ -224,9 +220,9 @@ class _Run:
         return True
 
     def _take_in_turn(self, jobs: list[Job]) -> None:
-        reserved = self._plan_reserve(jobs)
+        reserved = self._reserve.plan(list(map(len, _by_label(jobs))))
         readings = self._reader.read([job.source for job in jobs], self._known)
-        groups: list[Sequence[Job | tuple[bytes, PackedFeatures]]] = [jobs, reserved]
+        groups: list[Sequence[Job | Reserved]] = [jobs, reserved]
         for item in interleave(groups) if reserved else jobs:
             if isinstance(item, Job):
                 reading = next(readings)
@@ -234,34 +230,8 @@ class _Run:
                 self._count_download(item.source)
                 self._progress(1)
             else:
-                self._trainer.weigh_again(item[0], unpack(item[1]))
+                self._reserve.weigh_again(item)
             self._trainer.commit_if_due()
-
-    def _plan_reserve(self, jobs: list[Job]) -> list[tuple[bytes, PackedFeatures]]:
-        """Return the mail to weigh again among these jobs, or arrange to keep theirs for later.
-
-        A message's weight comes from its contrast with the other class. So mail that is learned
-        before there is another class is weighed again when that comes, as if both had come at once.
-        """
-        trainer, params = self._trainer, self._trainer.model.params
-        coming = [len(jobs) for jobs in _by_label(jobs)]
-        sizes = [held + more for held, more in zip(trainer.model.messages, coming, strict=True)]
-        self._reserve_every = 0
-        if min(sizes) < params.minimum_class:
-            room = self._max_reserve - trainer.writer.reserve_size()
-            if max(sizes) >= params.mix_window and room > 0:
-                self._reserve_every = -(-len(jobs) // room)
-            return []
-        smaller = HAM if trainer.model.messages[HAM] < trainer.model.messages[SPAM] else SPAM
-        if coming[smaller] < params.minimum_class:
-            if min(sizes) >= params.established_class:
-                for identity, _ in trainer.writer.reserve():
-                    trainer.reserve(identity, None)
-            return []
-        reserved = trainer.writer.reserve()
-        for identity, packed in reserved:
-            trainer.unweigh(identity, unpack(packed))
-        return reserved
 
     def _take(self, job: Job, reading: Reading) -> str:
         trainer, identity, features = self._trainer, reading.identity, reading.features
@@ -276,8 +246,7 @@ class _Run:
             self._returners.add(job, identity, reading)
             return KNOWN
         self._first_seen.add(identity)
-        if self._reserve_every and len(self._first_seen) % self._reserve_every == 0:
-            trainer.reserve(identity, features)
+        self._reserve.offer(identity, features)
         if not self._is_told:
             return self._newcomers.take(job, reading, features)
         trainer.note_sender(reading.contact, job.label)

@@ -39,8 +39,6 @@ def test_remote_and_local_messages_keep_their_order(workers):
     assert (found, problems) == (["0", None, None, *names[3:], "last"], ["bad"])
 
 
-
-
 def test_a_message_that_cannot_be_analysed_is_named_and_the_others_are_done():
     sources = [in_memory(f"mail {text}", mail(subject=text)) for text in ("1", "two", "3")]
     problems = []
