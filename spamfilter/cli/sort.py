@@ -24,7 +24,7 @@ from spamfilter.sorting.watch import watch
 from spamfilter.store.moves import Moves
 from spamfilter.store.opening import open_scratch_copy, open_writer
 from spamfilter.terminal import printable
-from spamfilter.training.bulk import Report
+from spamfilter.training import bulk
 
 mailboxes_argument = click.argument(
     "mailboxes", nargs=-1, type=click.Path(readable=False), metavar="[MAILBOX]..."
@@ -140,15 +140,16 @@ def open_sorter(
         yield Sorter(account, writer, settings, may_move)
 
 
-def learn(sorter: Sorter, *, quiet: bool = False) -> tuple[list[Folder], Report]:
-    """List the account's mail and train on it."""
+def learn(sorter: Sorter, *, quiet: bool = False) -> tuple[list[Folder], bulk.Report]:
+    """List the account's mail and train on it, with notes and a progress bar unless `quiet`."""
     scan = sorter.account.scan(sorter.trainer.history.marks_by_key)
     sorter.problems += scan.problems
     for note in () if quiet else scan.notes:
         console.complain(note)
+    train_on = bulk.train if quiet else train.train
     if old_mail := sorter.without_new_mail(scan.folders):
-        train.train(sorter.trainer, old_mail, sorter.settings, [])
-    return scan.folders, train.train(sorter.trainer, scan.folders, sorter.settings, sorter.problems)
+        train_on(sorter.trainer, old_mail, sorter.settings, [])
+    return scan.folders, train_on(sorter.trainer, scan.folders, sorter.settings, sorter.problems)
 
 
 def _new_run() -> int:

@@ -78,7 +78,7 @@ def _least_certain_junk(sorter: Sorter, folders: Sequence[Folder]) -> list[_Foun
             identity, log_ratio, basis = standings.get(source.key, (b"", None, None))
             # Training cannot tell the user's moves from a provider's, but those stay unread.
             is_users_word = basis == TOLD or (basis == USER and "S" in source.flags)
-            if basis and log_ratio is not None and not is_users_word:
+            if log_ratio is not None and not is_users_word:
                 found.append((source, folder, identity, log_ratio))
     return sorted(found, key=lambda one: one[3])
 

@@ -1,6 +1,7 @@
 """Decides which mail to move, and moves it so that an interruption loses and doubles nothing."""
 
 import fcntl
+import os
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -56,7 +57,8 @@ def is_unread(source: Source) -> bool:
 @contextmanager
 def account_lock(db: str, account: Account) -> Iterator[None]:
     """Wait until no other run that uses this model is working on the account."""
-    with open(f"{db}.{key_of(account.inbox):016x}.lock", "wb") as file:
+    path = f"{os.path.realpath(db)}.{key_of(account.inbox):016x}.lock"
+    with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
 

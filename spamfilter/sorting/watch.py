@@ -27,6 +27,8 @@ def watch(account: Account, sort: Callable[[], object], warn: Callable[[str], No
                 sort()
                 has_worked = True
                 account.wait(_LONGEST_WAIT)
+        except BrokenPipeError:
+            raise  # Whoever read the output has gone.
         except (SpamfilterError, OSError) as error:
             # Providers lock an account that keeps sending a wrong password.
             is_wrong_password = isinstance(error, LoginRefused) and not error.was_token

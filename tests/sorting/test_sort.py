@@ -120,6 +120,14 @@ def test_undo_puts_back_the_last_run_for_good_and_teaches_nothing(box):
     assert learned() == before
 
 
+def test_an_undone_move_is_remembered_by_a_fresh_model(local):
+    local.sort()
+    local.deliver(spam("new"))
+    assert local.sort() == local.sort("--undo") == ["new"]
+    local.run("train", "--fresh")
+    assert local.sort() == []
+
+
 def test_mail_that_the_user_calls_spam_is_moved(box):
     box.deliver(ham("unwanted"))
     box.sort()
