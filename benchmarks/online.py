@@ -6,7 +6,7 @@ from benchmarks.common import Bogofilter, by_class, heading, log_odds, misranked
 from benchmarks.trained_once import BOGOFILTER_CUTOFFS
 from spamfilter.bayes.params import DEFAULTS, Params
 from spamfilter.config import Settings
-from spamfilter.evaluation import charts, measures
+from spamfilter.evaluation import measures, report
 from spamfilter.evaluation.plot import Curve, line_plot
 from spamfilter.evaluation.replay import replay
 
@@ -43,7 +43,7 @@ def accuracy(corpora, plot_file):
                 Curve("bogofilter", *measures.trade_off(their_ham, their_spam), "orange"),
             ]
             title = f"Spam missed against ham lost on {corpus.name}"
-            plot_file.write_text(line_plot(title, curves, charts.HAM_LOST, charts.SPAM_MISSED))
+            plot_file.write_text(line_plot(title, curves, report.HAM_LOST, report.SPAM_MISSED))
 
 
 def replay_bogofilter(examples):

@@ -1,20 +1,30 @@
 """A Naive Bayes e-mail filter for people who run their own mail."""
 
-__version__ = "0.1.0"
+from typing import TYPE_CHECKING
+
+__version__ = "0.2.0"
 __all__ = [
     "BernoulliNB",
     "GaussianNB",
+    "Metadata",
     "MultinomialNB",
+    "SpamClassifier",
     "SpamFilter",
     "SpamfilterError",
     "Vectorizer",
 ]
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from spamfilter.api import SpamFilter
     from spamfilter.errors import SpamfilterError
-    from spamfilter.estimators import BernoulliNB, GaussianNB, MultinomialNB, Vectorizer
+    from spamfilter.estimators import (
+        BernoulliNB,
+        GaussianNB,
+        Metadata,
+        MultinomialNB,
+        SpamClassifier,
+        Vectorizer,
+    )
 
 
 def __getattr__(name: str) -> object:

@@ -1,3 +1,5 @@
+"""The `evaluate` command."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -6,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from spamfilter.cli import console, options
+from spamfilter.cli import accounts, console, options
 from spamfilter.errors import InputError
 from spamfilter.terminal import printable
 
@@ -34,7 +36,7 @@ _NAMES_SHOWN = 5
     default="0.001",
     show_default=True,
     metavar="SHARE",
-    help="Suggest the cut-off that marks at most this share of ham as spam.",
+    help="Suggest a cut-off that, with 95% confidence, marks at most this share of ham as spam.",
 )
 @click.option(
     "--scores",
@@ -45,6 +47,7 @@ _NAMES_SHOWN = 5
 @click.option("--report", type=_FILE, metavar="FILE.html", help="Write a page with plots.")
 @options.json_option
 @options.location_options
+@accounts.imap_options
 @options.paths_argument
 def command(
     holdout: float | None,
@@ -56,9 +59,12 @@ def command(
 ) -> int:
     """Show how the filter would have done on mail that is already sorted.
 
-    Starts from an empty model, and scores each message before it learns it. Your own model is
-    never touched. Takes what train takes, labelled by folder and replayed by time of arrival, or
-    a TREC index, replayed in its order.
+    It starts from an empty model, and scores each message before it learns it. Your own model is
+    never touched. Mailboxes and IMAP accounts are labelled by folder and replayed in order of
+    arrival. A TREC index is replayed in its own order.
+
+    Where the mail carries the verdicts of bogofilter, SpamAssassin or rspamd, their mistakes are
+    shown too. --report and --scores replace only an earlier file of their own kind.
 
     \b
     Examples:
@@ -69,25 +75,25 @@ def command(
     from spamfilter.evaluation import examples, outputs
 
     settings = options.load_settings()
-    listed = examples.from_indexes(paths)
-    folders, problems = ([], []) if listed else console.find_mail(paths, settings)
-    inputs = [*(paths or ["-"]), *(folder.name for folder in folders)]
-    inputs += [source.name for folder in folders for source in folder.sources]
-    inputs += [example.source.name for example in listed or ()]
-    inputs = ["/dev/stdin" if name == "-" else name for name in inputs]
-    outputs.refuse_overwriting([path for path in (scores, report) if path], inputs, settings)
+    # A URL may hold a password, so only `find_mail` sees it.
+    files = [path for path in paths if not accounts.is_url(path)]
+    wanted = {outputs.SCORES: scores, outputs.REPORT: report}
+    named = {kind: path for kind, path in wanted.items() if path}
+    outputs.refuse_overwriting(named, files, settings)
+    listed = examples.from_indexes(files) if len(files) == len(paths) else None
+    folders, problems = ([], []) if listed else accounts.find_mail(paths, settings)
     notes = _left_out(folders)
 
-    with ExitStack() as files:
-        write_scores = scores and files.enter_context(outputs.reserve(scores))
-        write_report = report and files.enter_context(outputs.reserve(report))
+    with ExitStack() as stack:
+        write_scores = scores and stack.enter_context(outputs.reserve(scores))
+        write_report = report and stack.enter_context(outputs.reserve(report))
         try:
-            mail = listed or examples.from_folders(folders, settings.workers, problems, notes)
+            mail = listed or examples.from_folders(folders, settings.workers, problems)
             results, trained_on = _score(mail, holdout, settings, problems, notes)
         finally:
             status = console.report_problems(problems)
 
-        # NumPy starts threads, so it comes in only after the workers have been forked.
+        # NumPy starts threads, so it is imported only after the workers have been forked.
         from spamfilter.evaluation import wording
         from spamfilter.evaluation.report import page
         from spamfilter.evaluation.summary import Summary
@@ -109,7 +115,7 @@ def _score(
     problems: list[str],
     notes: Sequence[str],
 ) -> tuple[list[Scored], int | None]:
-    """The results, and how many messages a holdout trained on."""
+    """Return the results, and how many messages a holdout trained on."""
     from spamfilter.evaluation.examples import hold_out, require_both_classes
     from spamfilter.evaluation.replay import replay, train_then_test
 
@@ -128,9 +134,17 @@ def _score(
 
 
 def _left_out(folders: Sequence[Folder]) -> list[str]:
+    """Return notes that name the folders whose mail is not evaluated."""
+    from spamfilter.training.labels import label_of
+
+    unlabelled = [
+        folder
+        for folder in folders
+        if any(label_of(source, folder) is None for source in folder.sources)
+    ]
     notes = []
     for label, reason in _LEFT_OUT.items():
-        names = [printable(one.name) for one in folders if one.label == label and one.sources]
+        names = [printable(folder.name) for folder in unlabelled if folder.label == label]
         if len(names) > _NAMES_SHOWN:
             names[_NAMES_SHOWN:] = [f"and {len(names) - _NAMES_SHOWN:,} more"]
         if names:

@@ -1,8 +1,7 @@
-"""The three models and the tokenizer as scikit-learn estimators."""
+"""The filter, its three models and its features as scikit-learn estimators."""
 
-from spamfilter.estimators.bernoulli import BernoulliNB
+from spamfilter.estimators.counting import BernoulliNB, MultinomialNB
 from spamfilter.estimators.gaussian import GaussianNB
-from spamfilter.estimators.multinomial import MultinomialNB
-from spamfilter.estimators.vectorizer import Vectorizer
+from spamfilter.estimators.messages import Metadata, SpamClassifier, Vectorizer
 
-__all__ = ["BernoulliNB", "GaussianNB", "MultinomialNB", "Vectorizer"]
+__all__ = ["BernoulliNB", "GaussianNB", "Metadata", "MultinomialNB", "SpamClassifier", "Vectorizer"]

@@ -1,15 +1,21 @@
-"""What every model shares: learning in batches, and Bayes' rule in log space."""
+"""What the estimators share: learning in batches, Bayes' rule, and the checks on their input."""
 
+import math
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, NamedTuple, Self
+from numbers import Real
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from spamfilter.estimators.arrays import Floats, Indices, Labels, Matrix
-from spamfilter.estimators.validation import check_weights, distinct_labels, encode_labels
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+Labels: TypeAlias = NDArray[Any]
+# An array, a data frame or a sparse matrix: they share no type.
+Matrix: TypeAlias = Any
 
 
 class Batch(NamedTuple):
@@ -36,7 +42,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     @abstractmethod
     def _joint_log_proba(self, samples: Matrix) -> Floats:
-        """log P(sample, class) for checked samples."""
+        """Return log P(sample, class) for checked samples."""
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")
@@ -84,12 +90,12 @@ class NaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return earlier + batch.class_count
 
     def predict_joint_log_proba(self, X: Matrix) -> Floats:
-        """log P(sample, class): a row for each sample, a column for each of `classes_`."""
+        """Return log P(sample, class): a row for each sample, a column for each of `classes_`."""
         check_is_fitted(self)
         return self._joint_log_proba(validate_data(self, X, reset=False, **self._input_rules))
 
     def predict_log_proba(self, X: Matrix) -> Floats:
-        """log P(class | sample), by Bayes' rule."""
+        """Return log P(class | sample), by Bayes' rule."""
         # Column order makes NumPy's reductions over a few classes much faster.
         scores = np.asfortranarray(self.predict_joint_log_proba(X))
         # With the best class at 0, the sum can neither overflow nor vanish.
@@ -98,10 +104,69 @@ class NaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return scores
 
     def predict_proba(self, X: Matrix) -> Floats:
-        """P(class | sample): a row for each sample, a column for each of `classes_`."""
+        """Return P(class | sample): a row for each sample, a column for each of `classes_`."""
         return np.exp(self.predict_log_proba(X))
 
     def predict(self, X: Matrix) -> Labels:
-        """The most probable class of each sample."""
+        """Return the most probable class of each sample."""
         best: Indices = self.predict_joint_log_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+
+def check_flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def check_amount(name: str, value: object) -> float:
+    """Return a parameter that must be one finite number, 0 or more."""
+    if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+        raise ValueError(f"{name} must be a finite number, 0 or more, not {value!r}.")
+    return float(value)
+
+
+def check_amounts(name: str, values: ArrayLike, size: int, each: str) -> Floats:
+    """Return a fresh array of `size` finite numbers that are not negative."""
+    expected = f"{name} must hold one number for each {each} ({size} in all)"
+    try:
+        amounts = np.array(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{expected}: {error}") from error
+    if amounts.shape != (size,):
+        raise ValueError(f"{expected}, but its shape is {amounts.shape}.")
+    if not np.isfinite(amounts).all() or amounts.min() < 0:
+        raise ValueError(f"Every number in {name} must be finite and not negative.")
+    return amounts
+
+
+def check_weights(sample_weight: ArrayLike | None, n_samples: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(n_samples)
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(n_samples, sample_weight)
+    weights = check_amounts("sample_weight", sample_weight, n_samples, "sample")
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero, which leaves nothing to learn from.")
+    return weights
+
+
+def distinct_labels(name: str, labels: ArrayLike) -> Labels:
+    try:
+        return np.unique(np.asarray(labels))
+    except TypeError as error:
+        raise ValueError(f"The labels in {name} must be all strings or all numbers.") from error
+
+
+def encode_labels(y: Labels, classes: Labels | None) -> tuple[Labels, Indices]:
+    """Return the sorted classes, taken from `y` unless given, and each label's index in them."""
+    present = distinct_labels("y", y)
+    check_classification_targets(y)
+    if classes is None:
+        classes = present
+    elif strangers := set(present.tolist()) - set(classes.tolist()):
+        raise ValueError(
+            f"y holds the labels {sorted(strangers)}, "
+            f"which are not among the classes {classes.tolist()}."
+        )
+    return classes, np.searchsorted(classes, y)

@@ -1,4 +1,4 @@
-"""What the two models of token counts share: counting, smoothing and the class prior."""
+"""The Multinomial and the Bernoulli model as estimators, which count the tokens of whole arrays."""
 
 import math
 import sys
@@ -8,17 +8,28 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_non_negative
 
-from spamfilter.estimators.arrays import Floats, Matrix
-from spamfilter.estimators.base import Batch, NaiveBayes
-from spamfilter.estimators.validation import check_amount, check_amounts, check_flag
+from spamfilter.bayes.bernoulli import Bernoulli
+from spamfilter.bayes.counts import TokenModel
+from spamfilter.bayes.multinomial import Multinomial
+from spamfilter.estimators.base import (
+    Batch,
+    Floats,
+    Matrix,
+    NaiveBayes,
+    check_amount,
+    check_amounts,
+    check_flag,
+)
 
 SMALLEST_SAFE_ALPHA = 1e-10
 LOG_SMALLEST_FLOAT = math.log(sys.float_info.min)
 
 
-def floored(log_probabilities: Floats) -> Floats:
+def _floored(log_probabilities: Floats) -> Floats:
     """Make the impossible merely improbable: with alpha 0, 0 * log(0) would give NaN."""
     return np.fmax(log_probabilities, LOG_SMALLEST_FLOAT)
 
@@ -39,11 +50,11 @@ class CountingNB(NaiveBayes):
 
     @abstractmethod
     def _countable(self, samples: Matrix) -> Matrix:
-        """The samples as this model counts them."""
+        """Return the samples as this model counts them."""
 
     @abstractmethod
-    def _feature_probabilities(self, alpha: Floats) -> Floats:
-        """P(feature | class) from the counts so far."""
+    def _smoothed_model(self, alpha: Floats) -> TokenModel:
+        """Return the model of the counts so far."""
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -63,13 +74,16 @@ class CountingNB(NaiveBayes):
             feature_count += self.feature_count_
 
         self.class_count_, self.feature_count_ = class_count, feature_count
+        model = self._smoothed_model(alpha)
         # A class that is yet to come, or an alpha of 0, rightly leads to log(0).
         with np.errstate(divide="ignore", invalid="ignore"):
             self.class_log_prior_ = np.log(prior)
-            self.feature_log_prob_ = np.log(self._feature_probabilities(alpha))
+            self.feature_log_prob_ = np.log(
+                [model.probability(row, label) for label, row in enumerate(model.counts)]
+            )
 
     def _checked_alpha(self) -> Floats:
-        """One value for all the features, or one for each."""
+        """Return one value for all the features, or one for each."""
         alpha: Floats
         if np.isscalar(self.alpha):
             alpha = np.array([check_amount("alpha", self.alpha)])
@@ -92,3 +106,120 @@ class CountingNB(NaiveBayes):
         if not prior.any():
             raise ValueError("class_prior must be above 0 for at least one class.")
         return prior
+
+
+class MultinomialNB(CountingNB):
+    """Naive Bayes over how often each token occurs. Takes dense or sparse counts.
+
+    The multinomial event model of McCallum and Nigam (1998), "A Comparison of Event Models
+    for Naive Bayes Text Classification", with Lidstone smoothing.
+
+    Parameters
+    ----------
+    alpha : added to every count; one number, or one for each feature.
+    force_alpha : if false, an alpha below 1e-10 is raised to that, with a warning.
+    fit_prior : whether the prior follows the training shares; otherwise it is uniform.
+    class_prior : a prior in the order of `classes_`, which overrides `fit_prior`.
+
+    Attributes
+    ----------
+    classes_ : the labels, sorted.
+    class_count_, class_log_prior_ : each class's total weight, and log P(class).
+    feature_count_, feature_log_prob_ : by class, each feature's weighted count,
+        and log P(feature | class).
+    """
+
+    def __init__(
+        self,
+        *,
+        alpha: ArrayLike = 1.0,
+        force_alpha: bool = True,
+        fit_prior: bool = True,
+        class_prior: ArrayLike | None = None,
+    ) -> None:
+        self.alpha = alpha
+        self.force_alpha = force_alpha
+        self.fit_prior = fit_prior
+        self.class_prior = class_prior
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = True
+        return tags
+
+    def _countable(self, samples: Matrix) -> Matrix:
+        check_non_negative(samples, "MultinomialNB, which takes counts")
+        return samples
+
+    def _smoothed_model(self, alpha: Floats) -> TokenModel:
+        model = Multinomial(self.feature_count_, self.feature_count_.sum(axis=1))
+        alpha_total = np.broadcast_to(alpha, self.n_features_in_).sum()
+        model.smooth([alpha] * len(model.totals), [alpha_total] * len(model.totals))
+        return model
+
+    def _joint_log_proba(self, samples: Matrix) -> Floats:
+        log_likelihood: Floats = samples @ _floored(self.feature_log_prob_).T
+        return log_likelihood + self.class_log_prior_
+
+
+class BernoulliNB(CountingNB):
+    """Naive Bayes over which tokens occur, and which do not. Takes dense or sparse input.
+
+    The multi-variate Bernoulli event model of McCallum and Nigam (1998), "A Comparison of
+    Event Models for Naive Bayes Text Classification", with Lidstone smoothing.
+
+    Parameters
+    ----------
+    alpha : added to the counts of presence and of absence; one number, or one for each feature.
+    force_alpha : if false, an alpha below 1e-10 is raised to that, with a warning.
+    binarize : a feature is present above this value. None takes values from 0 to 1 as they are.
+    fit_prior : whether the prior follows the training shares; otherwise it is uniform.
+    class_prior : a prior in the order of `classes_`, which overrides `fit_prior`.
+
+    Attributes
+    ----------
+    classes_ : the labels, sorted.
+    class_count_, class_log_prior_ : each class's total weight, and log P(class).
+    feature_count_, feature_log_prob_ : by class, the weight of the samples that hold each
+        feature, and log P(feature is present | class).
+    """
+
+    def __init__(
+        self,
+        *,
+        alpha: ArrayLike = 1.0,
+        force_alpha: bool = True,
+        binarize: float | None = 0.0,
+        fit_prior: bool = True,
+        class_prior: ArrayLike | None = None,
+    ) -> None:
+        self.alpha = alpha
+        self.force_alpha = force_alpha
+        self.binarize = binarize
+        self.fit_prior = fit_prior
+        self.class_prior = class_prior
+
+    def _countable(self, samples: Matrix) -> Matrix:
+        values = samples.data if sparse.issparse(samples) else samples
+        if self.binarize is None:
+            if values.min(initial=0) < 0 or values.max(initial=0) > 1:
+                raise ValueError("With binarize=None, every value in X must be from 0 to 1.")
+            return samples
+        present = (values > check_amount("binarize", self.binarize)).astype(np.float64)
+        if sparse.issparse(samples):
+            return sparse.csr_array((present, samples.indices, samples.indptr), samples.shape)
+        return present
+
+    def _smoothed_model(self, alpha: Floats) -> TokenModel:
+        model = Bernoulli(self.feature_count_, self.class_count_)
+        model.smooth([alpha] * len(model.totals))
+        return model
+
+    def _joint_log_proba(self, samples: Matrix) -> Floats:
+        log_present = _floored(self.feature_log_prob_)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            log_absent = _floored(np.log(-np.expm1(log_present)))
+        # Score an empty sample, then correct for what is present: sparse input stays sparse.
+        empty: Floats = self.class_log_prior_ + log_absent.sum(axis=1)
+        correction: Floats = self._countable(samples) @ (log_present - log_absent).T
+        return empty + correction

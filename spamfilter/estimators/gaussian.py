@@ -7,10 +7,8 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from spamfilter.bayes import gaussian
-from spamfilter.estimators.arrays import Floats
-from spamfilter.estimators.base import Batch, NaiveBayes
+from spamfilter.estimators.base import Batch, Floats, NaiveBayes, check_amount, check_amounts
 from spamfilter.estimators.summary import Summary, pool, stack, summarise
-from spamfilter.estimators.validation import check_amount, check_amounts
 
 # What stands in for a variance of 0, as a share of the widest feature's variance.
 STAND_IN_VARIANCE_SHARE = 1e-9

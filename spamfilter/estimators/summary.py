@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spamfilter.bayes import gaussian
-from spamfilter.estimators.arrays import Floats
+from spamfilter.estimators.base import Floats
 
 
 class Summary(NamedTuple):

@@ -1,30 +1,37 @@
-"""Labelled mail, in the order to replay it."""
-
-from __future__ import annotations
+"""Put labelled mail in the order in which to replay it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from spamfilter import mailboxes
-from spamfilter.bayes.params import HAM, LABELS, SPAM
+from spamfilter.bayes.params import LABELS, SPAM
+from spamfilter.classify.senders import contacts_in_sent
 from spamfilter.errors import DataError
-from spamfilter.mail.arrival import arrival_time
 from spamfilter.mail.raw import RawMessage
 from spamfilter.mailboxes import Folder, Source
 from spamfilter.mailboxes.analysis import analyse_all
 from spamfilter.training.jobs import interleave
-
-_SLIGHT_OVERLAP = 0.1
+from spamfilter.training.labels import label_of
 
 
 class Example(NamedTuple):
+    """A message and its true label."""
+
     source: Source
     label: int
+    # The contacts in each message that the user sent since the previous example arrived.
+    sent_before: Sequence[Mapping[bytes, str]] = ()
+
+
+class _Header(NamedTuple):
+    identity: bytes
+    time: float | None
+    is_sent: bool
 
 
 def from_indexes(paths: Sequence[str]) -> list[Example] | None:
-    """What TREC indexes list, in their order. None unless every path is an index."""
+    """Return all that TREC indexes list, in their order, or None unless every path is an index."""
     examples = []
     for path in paths:
         listed = mailboxes.read_index(path) if os.access(path, os.R_OK) else None
@@ -34,40 +41,34 @@ def from_indexes(paths: Sequence[str]) -> list[Example] | None:
     return examples or None
 
 
-def from_folders(
-    folders: Sequence[Folder], workers: int, problems: list[str], notes: list[str]
-) -> list[Example]:
-    """The mail of spam and ham folders, by arrival. A copy in both kinds is spam."""
-    # The sort is stable, so mail with one and the same date stays mixed.
-    filed = interleave(
-        [Example(source, LABELS.index(folder.label)) for source in folder.sources]
-        for folder in folders
-        if folder.label in LABELS
-    )
-    readings = analyse_all(_date, [example.source for example in filed], workers, problems)
-    dated = [
-        (reading[0] or example.source.time(), reading[1], example)
-        for example, reading in zip(filed, readings, strict=True)
-        if reading
-    ]
-    dated.sort(key=lambda entry: entry[0])
-    spam = {identity for _, identity, example in dated if example.label == SPAM}
+def from_folders(folders: Sequence[Folder], workers: int, problems: list[str]) -> list[Example]:
+    """Return the labelled mail in order of arrival, each message once.
+
+    A message with a copy in a spam folder is spam. Mail that the user sent is neither.
+    """
+    sent, sent_identities = _read_sent(folders, workers, problems)
+    filed = interleave(_labelled(folder) for folder in folders)
+    headers = analyse_all(_read_headers, [one.source for one, _ in filed], workers, problems)
+    found: dict[bytes, tuple[float, Example]] = {}
+    for (example, role), header in zip(filed, headers, strict=True):
+        if not header or (role == "all" and (header.is_sent or header.identity in sent_identities)):
+            continue
+        twin = found.get(header.identity)
+        if not twin or (example.label == SPAM and twin[1].label != SPAM):
+            found[header.identity] = (header.time or example.source.time(), example)
+
     examples = []
-    times: tuple[list[float], list[float]] = ([], [])
-    for seconds, identity, example in dated:
-        label = SPAM if identity in spam else HAM
-        examples.append(Example(example.source, label))
-        times[label].append(seconds)
-    if all(times) and min(_share_during(*times), _share_during(*times[::-1])) < _SLIGHT_OVERLAP:
-        notes.append(
-            "The ham and the spam barely overlap in time, so these figures may mislead."
-            " Mail of both kinds from the same weeks gives truer ones."
-        )
+    # The sort is stable, so mail with one and the same date stays mixed.
+    for time, example in sorted(found.values(), key=lambda entry: entry[0]):
+        sent_before = []
+        while sent and sent[-1][0] < time:
+            sent_before.append(sent.pop()[1])
+        examples.append(example._replace(sent_before=sent_before))
     return examples
 
 
 def hold_out(examples: Sequence[Example], share: float) -> tuple[list[Example], list[Example]]:
-    """The mail to train on, and the last `share` of it to test on."""
+    """Return the mail to train on, and the last `share` of the mail to test on."""
     boundary = len(examples) - round(len(examples) * share)
     training, held_out = list(examples[:boundary]), list(examples[boundary:])
     advice = "try another --holdout, or none"
@@ -77,16 +78,37 @@ def hold_out(examples: Sequence[Example], share: float) -> tuple[list[Example], 
 
 
 def require_both_classes(labels: Sequence[int], what: str, advice: str) -> None:
+    """Raise `DataError` unless there is both ham and spam among the labels."""
     if missing := [name for label, name in enumerate(LABELS) if label not in labels]:
         raise DataError(f"{what} has no {' and no '.join(missing)}; {advice}")
 
 
-def _date(messages: list[RawMessage]) -> list[tuple[int | None, bytes]]:
-    return [(arrival_time(raw), raw.identity()) for raw in messages]
+def _labelled(folder: Folder) -> list[tuple[Example, str]]:
+    """Return those of a folder's messages that have a label, each with the folder's role."""
+    labels = ((source, label_of(source, folder)) for source in folder.sources)
+    return [(Example(source, label), folder.role) for source, label in labels if label is not None]
 
 
-def _share_during(times: Sequence[float], sorted_others: Sequence[float]) -> float:
-    """The others' first and last twentieth are left out, as some dates are wildly wrong."""
-    margin = len(sorted_others) // 20
-    start, end = sorted_others[margin], sorted_others[-1 - margin]
-    return sum(start <= seconds <= end for seconds in times) / len(times)
+def _read_headers(messages: list[RawMessage]) -> list[_Header]:
+    return [
+        _Header(raw.identity(), raw.arrival_time(), mailboxes.was_sent(raw)) for raw in messages
+    ]
+
+
+def _read_sent(
+    folders: Sequence[Folder], workers: int, problems: list[str]
+) -> tuple[list[tuple[float, dict[bytes, str]]], set[bytes]]:
+    """Return the time and the contacts of each sent message, newest first, and their identities."""
+
+    def read(messages: list[RawMessage]) -> list[tuple[_Header, dict[bytes, str]]]:
+        return list(zip(_read_headers(messages), map(contacts_in_sent, messages), strict=True))
+
+    sent_folders = [one for one in folders if one.role == "sent" and one.label == "skip"]
+    sources = [source for folder in sent_folders for source in folder.sources]
+    sent, identities = [], set()
+    for source, found in zip(sources, analyse_all(read, sources, workers, problems), strict=True):
+        if found:
+            header, contacts = found
+            sent.append((header.time or source.time(), contacts))
+            identities.add(header.identity)
+    return sorted(sent, key=lambda entry: -entry[0]), identities

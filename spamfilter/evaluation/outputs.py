@@ -1,33 +1,48 @@
-"""Files for results, which name private mail and must never replace anything that matters."""
-
-from __future__ import annotations
+"""Open the files for results, which name private mail and must replace nothing that matters."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from spamfilter.config import Settings
 from spamfilter.errors import StorageError, UsageError
 
+SCORES, REPORT = "scores file", "report"
+
+# How each kind of output begins.
+_OPENINGS = {
+    SCORES: rb'\{"source": ".*, "log_odds": .*, "label": "(?:ham|spam)"\}\r?\n',
+    REPORT: rb"<!DOCTYPE html>\s+(?:<[^<>]*>\s+)*<title>spamfilter evaluation</title>",
+}
+_OPENING_BYTES = 1 << 16
 _PRIVATE = 0o600
 
 
-def refuse_overwriting(outputs: Sequence[str], inputs: Sequence[str], settings: Settings) -> None:
-    """`inputs` are files and folders. A new file in such a folder harms nothing."""
-    own = [settings.db + ending for ending in ("", "-wal", "-shm", "-journal")]
-    for position, output in enumerate(outputs):
+def refuse_overwriting(outputs: Mapping[str, str], mail: Sequence[str], settings: Settings) -> None:
+    """Raise `UsageError` unless each output is new, empty, or an earlier output of its kind.
+
+    `outputs` has a path for each kind, and `mail` the files and folders that are to be read.
+    """
+    models = [path for path in (settings.db, settings.shared_db) if path]
+    own = [path + ending for path in models for ending in ("", "-wal", "-shm", "-journal")]
+    for kind, output in outputs.items():
         if any(_same(output, path) for path in own):
-            clash = "the model"
+            clash = "is the model"
         elif settings.file and _same(output, settings.file):
-            clash = "the settings file"
-        elif any(_same(output, other) for other in outputs[:position]):
-            clash = "named for both the scores and the report"
-        elif os.path.isfile(output) and _is_among(output, inputs):
-            clash = "among the mail to read"
+            clash = "is the settings file"
+        elif sum(_same(output, other) for other in outputs.values()) > 1:
+            clash = "is named for both the scores and the report"
+        elif not os.path.isfile(output) or _is_earlier(output, kind):
+            continue
+        elif _is_among(output, mail):
+            clash = "is among the mail to read"
+        elif os.path.getsize(output):
+            clash = f"exists, and is not an earlier {kind}"
         else:
             continue
-        raise UsageError(f"{output} is {clash}; choose another file to write")
+        raise UsageError(f"{output} {clash}; choose another file to write")
 
 
 @contextmanager
@@ -63,18 +78,18 @@ def _explaining(path: str) -> Iterator[None]:
         raise StorageError(f"cannot write {path}: {error.strerror}") from error
 
 
-def _is_among(output: str, inputs: Sequence[str]) -> bool:
+def _is_earlier(output: str, kind: str) -> bool:
+    with _explaining(output), open(output, "rb") as file:
+        return re.match(_OPENINGS[kind], file.read(_OPENING_BYTES)) is not None
+
+
+def _is_among(output: str, mail: Sequence[str]) -> bool:
     places = [Path(output), *Path(output).resolve().parents]
-    return not {_inode(place) for place in places}.isdisjoint(filter(None, map(_inode, inputs)))
+    return any(_same(place, path) for place in places for path in mail)
 
 
-def _same(path: str, other: str) -> bool:
-    return (_inode(path) or os.path.realpath(path)) == (_inode(other) or os.path.realpath(other))
-
-
-def _inode(path: str | Path) -> tuple[int, int] | None:
+def _same(path: str | Path, other: str) -> bool:
     try:
-        status = os.stat(path)
+        return os.path.samefile(path, other)
     except OSError:
-        return None
-    return status.st_dev, status.st_ino
+        return os.path.realpath(path) == os.path.realpath(other)

@@ -1,41 +1,95 @@
-"""The figures of one evaluation, which the terminal, the JSON and the page all show."""
+"""Work out the figures of an evaluation, which the terminal, the JSON and the report all show."""
 
-from __future__ import annotations
-
-import math
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import compress
+from typing import NamedTuple
 
 from spamfilter.bayes.odds import logit
-from spamfilter.bayes.params import HAM, SPAM
+from spamfilter.bayes.params import HAM, LABELS, SPAM
 from spamfilter.config import Settings
-from spamfilter.evaluation import measures
+from spamfilter.evaluation import measures, other_filters
 from spamfilter.evaluation.replay import Scored
 
 STRICT_HAM_LOSS = 0.001
-MISFILED_CONFIDENCE = 0.9
+_MISFILED_CONFIDENCE = 0.9
+# A lower cut-off would put mail in Junk that the filter takes to be more likely ham.
+_LOWEST_CUTOFF = 0.5
 
 
-def log_odds_by_class(results: Sequence[Scored]) -> tuple[list[float], list[float]]:
-    """The ham's and the spam's, as the measures take them."""
-    by_class: tuple[list[float], list[float]] = ([], [])
-    for result in results:
-        by_class[result.label].append(result.verdict.log_odds)
-    return by_class
+class Tally(NamedTuple):
+    """To how many of some messages something happened."""
+
+    messages: int
+    total: int
+
+    @classmethod
+    def of(cls, outcomes: Iterable[bool]) -> "Tally":
+        listed = list(outcomes)
+        return cls(sum(listed), len(listed))
+
+    @property
+    def estimate(self) -> measures.Estimate | None:
+        return measures.proportion(self.messages, self.total) if self.total else None
+
+    def as_dict(self) -> dict[str, float | None]:
+        return {"count": self.messages, "total": self.total, **_as_dict(self.estimate)}
 
 
-class Tally:
-    def __init__(self, count: int, total: int) -> None:
-        self.count = count
-        self.total = total
-        self.estimate = measures.proportion(count, total)
+class Errors(NamedTuple):
+    """A filter's two kinds of mistake."""
 
-    def as_dict(self) -> dict[str, float]:
-        return {"count": self.count, "total": self.total, **self.estimate._asdict()}
+    ham_marked_spam: Tally
+    spam_missed: Tally
+
+    @classmethod
+    def of(cls, results: Sequence[Scored], is_marked: Iterable[bool]) -> "Errors":
+        pairs = list(zip(results, is_marked, strict=True))
+        return cls(
+            Tally.of(marked for result, marked in pairs if result.label == HAM),
+            Tally.of(not marked for result, marked in pairs if result.label == SPAM),
+        )
+
+    def as_dict(self) -> dict[str, object]:
+        return {name: tally.as_dict() for name, tally in self._asdict().items()}
+
+
+class Comparison(NamedTuple):
+    """Another filter's mistakes and ours, on the messages that both have judged."""
+
+    name: str
+    theirs: Errors
+    ours: Errors
+    # Whether it judged most of the mail of its time, as the user's own filter does.
+    is_thorough: bool
+    # Whether it marks only spam, so that mail without its mark was taken to have been passed.
+    marks_only_spam: bool
+
+    def as_dict(self) -> dict[str, object]:
+        return {"filter": self.name, "theirs": self.theirs.as_dict(), "ours": self.ours.as_dict()}
+
+
+class Ranking(NamedTuple):
+    """The figures that do not depend on the cut-offs."""
+
+    misranked: measures.Estimate
+    log_loss: float
+    spam_missed_when_strict: float
+
+
+class Advice(NamedTuple):
+    """The spam cut-off that the mail supports, if any, and what that rests on."""
+
+    ham: int  # The judged ham from periods in which spam was arriving too.
+    ham_needed: int
+    cutoff: float | None = None
+    errors: Errors | None = None  # What the cut-off would have done in those periods.
 
 
 class Summary:
-    """`trained_on` is None if each message was learned after it was scored."""
+    """The figures, which count only the messages that got a verdict.
+
+    `trained_on` is None if each message was learned after it was scored.
+    """
 
     def __init__(
         self,
@@ -45,66 +99,120 @@ class Summary:
         trained_on: int | None = None,
         notes: Sequence[str] = (),
     ) -> None:
-        self.results = results
         self.settings = settings
         self.false_positive_rate = false_positive_rate
         self.trained_on = trained_on
+        self.scored = [len(of_class) for of_class in _by_class(results)]
+        self.judged = judged = [result for result in results if result.is_judged]
+
+        ham, spam = by_class = _by_class(judged)
+        self.log_odds = [[one.verdict.log_odds for one in of_class] for of_class in by_class]
+        self.errors = Errors.of(judged, (one.is_marked_spam for one in judged))
+        self.spam_marked_ham = Tally.of(one.verdict.verdict == "ham" for one in spam)
+        self.spam_unsure = Tally.of(one.verdict.verdict == "unsure" for one in spam)
+        self.unsure = Tally.of(one.verdict.verdict == "unsure" for one in judged)
+        self.ranking = _rank(*self.log_odds) if ham and spam else None
+
+        mixed = list(compress(results, measures.is_mixed([one.label for one in results])))
+        self.overlaps = all(
+            2 * len(part) >= whole
+            for part, whole in zip(_by_class(mixed), self.scored, strict=True)
+        )
+        self.advice = _advise(
+            [one for one in mixed if one.is_judged], settings, false_positive_rate
+        )
+        self.comparisons = _compare_all(judged)
+
+        self.mistakes = sorted((one for one in judged if one.error > 0), key=lambda one: -one.error)
+        self.misfiled = [one for one in self.mistakes if one.error >= logit(_MISFILED_CONFIDENCE)]
+
         self.notes = list(notes)
         if untrained := sum(bool(result.verdict.reason) for result in results):
             self.notes.append(
-                f"Messages left unsure for lack of training: {untrained:,}."
-                " The figures and curves for other cut-offs go by their scores all the same."
+                f"Messages left unsure for lack of training, and not counted: {untrained:,}."
+            )
+        if tests := sum(result.details.is_gtube for result in results):
+            self.notes.append(f"GTUBE test messages, which are not counted: {tests:,}.")
+        if not self.overlaps:
+            self.notes.append(
+                "The ham and the spam barely overlap in time, so these figures may mislead."
+                " Mail of both kinds from the same weeks gives truer ones."
             )
 
-        ham, spam = self.log_odds = log_odds_by_class(results)
-        self.ham, self.spam = len(ham), len(spam)
-        verdicts = Counter((result.label, result.verdict.verdict) for result in results)
-        self.ham_marked_spam = Tally(verdicts[HAM, "spam"], self.ham)
-        self.spam_missed = Tally(self.spam - verdicts[SPAM, "spam"], self.spam)
-        self.spam_marked_ham = Tally(verdicts[SPAM, "ham"], self.spam)
-        self.spam_unsure = Tally(verdicts[SPAM, "unsure"], self.spam)
-        self.unsure = Tally(verdicts[HAM, "unsure"] + verdicts[SPAM, "unsure"], len(results))
-        self.misranked = measures.misranked(ham, spam)
-        self.log_loss = measures.log_loss(ham, spam)
-        self.spam_missed_when_strict = measures.spam_missed_at(ham, spam, STRICT_HAM_LOSS)
-
-        self.probabilities = [
-            [result.verdict.probability for result in results if result.label == label]
-            for label in (HAM, SPAM)
-        ]
-        self.ham_needed = math.ceil(round(1 / false_positive_rate, 9))
-        self.cutoff = self._suggest_cutoff()
-
-        wrong = [result for result in results if result.error > 0 and not result.verdict.reason]
-        self.mistakes = sorted(wrong, key=lambda result: -result.error)
-        self.misfiled = [one for one in self.mistakes if one.error >= logit(MISFILED_CONFIDENCE)]
-
-    def spam_missed_below(self, cutoff: float) -> float:
-        return sum(probability < cutoff for probability in self.probabilities[SPAM]) / self.spam
-
     def as_dict(self) -> dict[str, object]:
+        ranking = self.ranking
         return {
-            "ham": self.ham,
-            "spam": self.spam,
+            **dict(zip(LABELS, self.scored, strict=True)),
+            "judged": dict(zip(LABELS, map(len, self.log_odds), strict=True)),
             "trained_on": self.trained_on,
-            "ham_marked_spam": self.ham_marked_spam.as_dict(),
-            "spam_missed": self.spam_missed.as_dict(),
+            **self.errors.as_dict(),
             "spam_marked_ham": self.spam_marked_ham.as_dict(),
             "spam_unsure": self.spam_unsure.as_dict(),
             "unsure": self.unsure.as_dict(),
-            "one_minus_roca": self.misranked._asdict(),
-            "log_loss": self.log_loss,
-            "spam_missed_at_one_ham_in_1000": self.spam_missed_when_strict,
+            "one_minus_roca": _as_dict(ranking.misranked if ranking else None),
+            "log_loss": ranking and ranking.log_loss,
+            "spam_missed_at_one_ham_in_1000": ranking and ranking.spam_missed_when_strict,
             "false_positive_rate": self.false_positive_rate,
-            "suggested_spam_cutoff": self.cutoff,
-            "misfiled": [{**one.as_dict(), "subject": one.subject} for one in self.misfiled],
+            "suggested_spam_cutoff": self.advice.cutoff,
+            "other_filters": [comparison.as_dict() for comparison in self.comparisons],
+            "misfiled": [
+                {**one.as_dict(), "sender": one.details.sender, "subject": one.details.subject}
+                for one in self.misfiled
+            ],
             "notes": self.notes,
         }
 
-    def _suggest_cutoff(self) -> float | None:
-        if self.ham < self.ham_needed:
-            return None
-        ham, spam = self.probabilities
-        cutoff = measures.cutoff_for(ham, spam, self.false_positive_rate)
-        # The settings do not allow a spam cut-off below the one for ham.
-        return cutoff and max(cutoff, self.settings.ham_cutoff)
+
+def _by_class(results: Sequence[Scored]) -> list[list[Scored]]:
+    return [[result for result in results if result.label == label] for label in (HAM, SPAM)]
+
+
+def _as_dict(estimate: measures.Estimate | None) -> dict[str, float | None]:
+    return estimate._asdict() if estimate else dict.fromkeys(measures.Estimate._fields)
+
+
+def _rank(ham: Sequence[float], spam: Sequence[float]) -> Ranking:
+    strict = measures.spam_missed_at(ham, spam, STRICT_HAM_LOSS)
+    return Ranking(measures.misranked(ham, spam), measures.log_loss(ham, spam), strict)
+
+
+def _advise(results: Sequence[Scored], settings: Settings, ham_lost: float) -> Advice:
+    """Find a cut-off from judged mail of the periods in which both ham and spam were arriving."""
+    ham, spam = ([one.verdict.probability for one in part] for part in _by_class(results))
+    advice = Advice(len(ham) if spam else 0, measures.ham_needed(ham_lost))
+    lowest = measures.cutoff_for(ham, spam, ham_lost) if advice.ham else None
+    if lowest is None:
+        return advice
+    cutoff = max(lowest, _LOWEST_CUTOFF, settings.ham_cutoff)
+    if cutoff < settings.spam_cutoff and not any(cutoff <= p < settings.spam_cutoff for p in spam):
+        cutoff = settings.spam_cutoff  # Lowering it would gain nothing.
+    errors = Errors.of(results, (one.verdict.probability >= cutoff for one in results))
+    return advice._replace(cutoff=cutoff, errors=errors)
+
+
+def _compare_all(results: Sequence[Scored]) -> list[Comparison]:
+    """Compare with each filter that has judged both ham and spam, the latest in use first."""
+    newest_first = (name for one in reversed(results) for name in one.details.other_verdicts)
+    comparisons = [_compare(name, results) for name in dict.fromkeys(newest_first)]
+    complete = [one for one in comparisons if all(tally.total for tally in one.theirs)]
+    return sorted(complete, key=lambda one: not one.is_thorough)
+
+
+def _compare(name: str, results: Sequence[Scored]) -> Comparison:
+    verdicts = [result.details.other_verdicts.get(name) for result in results]
+    positions = [position for position, verdict in enumerate(verdicts) if verdict]
+    period = results[positions[0] : positions[-1] + 1]
+    marks_only_spam = set(verdicts) <= {other_filters.FLAGGED, None}
+    shared = period if marks_only_spam else [results[position] for position in positions]
+    is_marked = [
+        one.details.other_verdicts.get(name, other_filters.NOT_SPAM) != other_filters.NOT_SPAM
+        for one in shared
+    ]
+    theirs = Errors.of(shared, is_marked)
+    ours = Errors.of(shared, (one.is_marked_spam for one in shared))
+    if marks_only_spam:
+        is_thorough = 2 * theirs.spam_missed.messages <= theirs.spam_missed.total
+    else:
+        pairs = zip(theirs, _by_class(period), strict=True)
+        is_thorough = all(2 * tally.total >= len(of_class) for tally, of_class in pairs)
+    return Comparison(name, theirs, ours, is_thorough, marks_only_spam)

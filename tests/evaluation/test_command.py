@@ -2,13 +2,16 @@ import json
 import os
 import re
 import shutil
+from contextlib import closing
 from html import escape
 
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from spamfilter.training.bulk import interleave
-from tests.support import CORPUS, mail, run
+from spamfilter.training.jobs import interleave
+from tests.sorting import dovecot
+from tests.sorting.mailboxes import Remote
+from tests.support import CORPUS, SAMPLES, mail, run
 
 SAMPLE = interleave(
     [(label, path) for path in sorted((CORPUS / label).iterdir())] for label in ("ham", "spam")
@@ -46,12 +49,17 @@ def test_figures_follow_from_the_scores_and_the_model_is_untouched(tmp_path):
     assert [(s["label"], s["source"]) for s in scores] == [(a, str(b)) for a, b in entries]
     assert scores[0]["probability"] == 0.5
     assert scores[-1]["probability"] < 0.5
+    assert (summary["ham"], summary["spam"]) == (65, 56)
+    scores = [score for score in scores if "reason" not in score]
+    ham, spam = (sum(score["label"] == label for score in scores) for label in ("ham", "spam"))
+    assert summary["judged"] == {"ham": ham, "spam": spam}
+    assert summary["ham_marked_spam"]["total"] == ham < 60
     area = roc_auc_score([s["label"] == "spam" for s in scores], [s["log_odds"] for s in scores])
     assert summary["one_minus_roca"]["share"] == pytest.approx(1 - area)
     pairs = [(s["label"], s["verdict"]) for s in scores]
     assert summary["ham_marked_spam"]["count"] == pairs.count(("ham", "spam"))
     assert summary["spam_marked_ham"]["count"] == pairs.count(("spam", "ham"))
-    assert summary["spam_missed"]["count"] == summary["spam"] - pairs.count(("spam", "spam"))
+    assert summary["spam_missed"]["count"] == spam - pairs.count(("spam", "spam"))
     assert summary["unsure"]["count"] == sum(verdict == "unsure" for _, verdict in pairs)
     assert summary["suggested_spam_cutoff"] is None
 
@@ -67,24 +75,25 @@ def test_holdout_equals_train_then_classify(tmp_path):
 
 
 def test_the_suggested_line_is_a_setting_that_meets_the_rate(tmp_path):
-    text = run("evaluate", "--false-positive-rate", 0.05, CORPUS).stdout.decode()
+    text = run("evaluate", "--false-positive-rate", 0.1, CORPUS).stdout.decode()
     settings = tmp_path / "config.toml"
     settings.write_text(re.search("spam_cutoff = .*", text)[0])
     summary, _ = evaluate(tmp_path, "--config", settings, CORPUS)
-    assert summary["ham_marked_spam"]["share"] <= 0.05
-    assert summary["spam_missed"]["share"] < 0.9
+    assert summary["ham_marked_spam"]["high"] <= 0.1
+    assert summary["spam_missed"]["share"] < 0.7
+    assert text.startswith("spamfilter would have marked ")
 
 
 def test_mailboxes_go_by_arrival_and_a_copy_in_both_kinds_is_spam(tmp_path):
     root = tmp_path / "mail"
     late, early = file_away(root, "ham/1", 9), file_away(root, "ham/2", 1)
     spam = file_away(root, "spam/1", 5)
-    copies = {file_away(root, name, 7, "copy") for name in ("ham/3", "spam/2")}
+    _, copy = (file_away(root, name, 7, "copy") for name in ("ham/3", "spam/2"))
     file_away(root, "Trash/1", 2)
     summary, scores = evaluate(tmp_path, root)
     sources = [score["source"] for score in scores]
-    assert (sources[:2], set(sources[2:4]), sources[4:]) == ([early, spam], copies, [late])
-    assert [score["label"] for score in scores] == ["ham", "spam", "spam", "spam", "ham"]
+    assert sources == [early, spam, copy, late]
+    assert [score["label"] for score in scores] == ["ham", "spam", "spam", "ham"]
     assert f"Left out, as train would: {root / 'Trash'}." in summary["notes"]
 
 
@@ -143,14 +152,129 @@ def test_misfiled_mail_is_shown_as_text_and_kept_private(tmp_path):
         path.write_bytes(mail(f"{words} {number}", f"{words} {subject if number == 80 else ''}"))
         entries.append(("spam" if number % 2 else "ham", path))
     report, scores = tmp_path / "report.html", tmp_path / "scores"
-    report.write_text("old" * 100_000)
+    run("evaluate", "--report", report, CORPUS)
+    report.write_text(report.read_text() + "old" * 100_000)
+    report.chmod(0o644)
     listed = index(tmp_path / "index", entries)
     text = run("evaluate", "--report", report, "--scores", scores, listed).stdout.decode()
-    shown = subject.replace("\x1b", "\\x1b")
-    assert re.search(rf"filed as ham .*{re.escape(shown)}\n.*<b>80.eml", text)
+    shown = "<script>alert(1)</script> [2J"
+    assert re.search(rf"filed as ham .*ana@example.org\n.*{re.escape(shown)}\n.*<b>80.eml", text)
     page = report.read_text()
-    assert escape(shown) in page
+    assert re.search(f"ana@example.org.*{re.escape(escape(shown))}", page)
     assert not re.search(r"<script|<b>|\x1b|src=|href=|url\(", page)
     assert page.count("<svg") == 4
     assert page.endswith("</html>\n")
     assert {path.stat().st_mode & 0o777 for path in (report, scores)} == {0o600}
+
+
+def test_only_an_earlier_output_of_the_same_kind_is_replaced(tmp_path):
+    report, scores, mbox, page = (tmp_path / name for name in ("report", "scores", "mbox", "page"))
+    mbox.write_bytes(b"From ana Thu Jan  1 10:00:00 2026\n" + mail())
+    page.write_text("<!DOCTYPE html>\n<title>Notes</title>")
+    report.touch()
+    for _ in range(2):
+        run("evaluate", "--report", report, "--scores", scores, CORPUS)
+    for option, target in (
+        *(("--report", target) for target in (mbox, page, scores)),
+        *(("--scores", target) for target in (mbox, report)),
+    ):
+        before = target.read_bytes()
+        done = run("evaluate", option, target, CORPUS, status=os.EX_USAGE)
+        assert b"is not an earlier" in done.stderr
+        assert target.read_bytes() == before
+
+
+def put(root, folder, name, raw):
+    for part in ("cur", "new", "tmp"):
+        (root / folder / part).mkdir(parents=True, exist_ok=True)
+    (root / folder / "cur" / f"{name}:2,S").write_bytes(raw)
+
+
+def received(day):
+    return f"Received: from a.example by b.example; {day} Jan 2036 10:00:00 +0000\n".encode()
+
+
+@pytest.fixture
+def maildir(tmp_path):
+    for label, path in SAMPLE:
+        put(tmp_path / "Maildir", ".Junk" if label == "spam" else "", path.stem, path.read_bytes())
+    return tmp_path / "Maildir"
+
+
+def test_all_mail_adds_neither_copies_nor_sent_mail(tmp_path, maildir):
+    for path in (CORPUS / "ham").iterdir():
+        put(maildir, ".[Gmail].All Mail", path.stem, path.read_bytes())
+    for folder in (".[Gmail].All Mail", ".Sent"):
+        put(maildir, folder, "sent", mail("See you there"))
+    put(maildir, ".[Gmail].All Mail", "bcc", mail(headers="Bcc: bo@example.org\n"))
+    summary, _ = evaluate(tmp_path, maildir)
+    assert (summary["ham"], summary["spam"]) == (64, 56)
+
+
+def test_sent_mail_gives_trust_in_time_and_a_test_message_is_not_counted(tmp_path, maildir):
+    body = (SAMPLES / "spam.eml").read_bytes().partition(b"\n\n")[2]
+    gtube = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
+    put(maildir, "", "test", received(1) + mail(gtube))
+    put(maildir, ".Sent", "1", received(3) + mail(headers="To: bo@example.net\n"))
+    for day in (2, 4, 5):
+        put(maildir, ".Junk", day, received(day) + b"From: bo@example.net\n\n%d " % day + body)
+    (tmp_path / "config.toml").write_text("spam_cutoff = 0.6")
+    summary, scores = evaluate(tmp_path, "--config", tmp_path / "config.toml", maildir)
+    assert [score["verdict"] for score in scores[-4:]] == ["spam", "spam", "unsure", "spam"]
+    assert scores[-2]["rule"] == "you have written to the sender"
+    assert sum(summary["judged"].values()) == sum("reason" not in score for score in scores) - 1
+
+
+def test_old_ham_beside_recent_junk_gives_no_advice(tmp_path):
+    for label, path in SAMPLE:
+        raw = received(1 if label == "ham" else 20) + path.read_bytes()
+        put(tmp_path / "Maildir", ".Junk" if label == "spam" else "", path.stem, raw)
+    options = ("--false-positive-rate", 0.2, "--report", tmp_path / "report")
+    summary, _ = evaluate(tmp_path, *options, tmp_path / "Maildir")
+    assert summary["suggested_spam_cutoff"] is None
+    assert summary["ham_marked_spam"]["total"] == 0
+    assert summary["one_minus_roca"]["share"] is None
+    assert "This mail cannot show how well" in (tmp_path / "report").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "marked", "passed"),
+    [
+        ("bogofilter", "X-Bogosity: Spam, tests=bogofilter\n", "X-Bogosity: Unsure\n"),
+        ("rspamd", "X-Spam: Yes\n", ""),
+    ],
+)
+def test_the_present_filter_is_compared_on_the_same_messages(tmp_path, name, marked, passed):
+    entries = []
+    for number, (label, path) in enumerate(SAMPLE):
+        is_marked = (label == "spam") != (number in range(70, 76)) or number in (40, 119)
+        field = "" if number < 40 else marked if is_marked else passed
+        (tmp_path / path.name).write_bytes(field.encode() + path.read_bytes())
+        entries.append((label, tmp_path / path.name, is_marked))
+    listed = index(tmp_path / "index", [entry[:2] for entry in entries])
+    summary, scores = evaluate(tmp_path, "--report", tmp_path / "report", listed)
+    [other] = summary["other_filters"]
+    assert other["filter"] == name
+    theirs = [(label, is_marked) for label, _, is_marked in entries[40:]]
+    ours = [(score["label"], score["verdict"] == "spam") for score in scores[40:]]
+    for errors, pairs in ((other["theirs"], theirs), (other["ours"], ours)):
+        assert errors["ham_marked_spam"]["count"] == pairs.count(("ham", True))
+        assert errors["spam_missed"]["count"] == pairs.count(("spam", False))
+        assert sum(tally["total"] for tally in errors.values()) == 80
+    for text in ((tmp_path / "report").read_text(), run("evaluate", listed).stdout.decode()):
+        assert f"On the mail that {name} judged too" in " ".join(text.split())
+        assert f"Spam missed: {name}" in text
+
+
+def test_an_imap_account_is_evaluated(tmp_path):
+    with dovecot.running("") as server, closing(Remote(server)) as account:
+        before = account.messages("INBOX")
+        summary, _ = evaluate(tmp_path, *account.arguments)
+        assert account.messages("INBOX") == before
+    assert (summary["ham"], summary["spam"]) == (64, 56)
+    assert summary["one_minus_roca"]["share"] < 0.2
+
+
+def test_a_password_in_a_url_is_refused_and_not_shown():
+    done = run("evaluate", "imap://ana:s3cret@127.0.0.1", CORPUS, status=os.EX_USAGE)
+    assert b"s3cret" not in done.stderr + done.stdout

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 from scipy.stats import binomtest
-from sklearn import calibration, metrics
+from sklearn import metrics
 
 from spamfilter.evaluation import measures
 
@@ -37,12 +37,11 @@ def test_log_loss_of_a_very_sure_mistake_is_finite():
     assert measures.log_loss([1000], [1000]) == 500
 
 
-def test_curves_agree_with_scikit_learn():
-    lost, caught, _ = metrics.roc_curve(LABELS, SCORES, drop_intermediate=False)
-    np.testing.assert_allclose(measures.trade_off(HAM, SPAM), (lost, 1 - caught))
-    found, given = calibration.calibration_curve(LABELS, expit(SCORES + 0.01), n_bins=10)
-    ours = measures.reliability(expit(HAM + 0.01), expit(SPAM + 0.01), 10)
-    np.testing.assert_allclose(ours, (given, found))
+def test_curves_by_hand():
+    lost, missed = measures.trade_off([0, 1], [1, 2])
+    assert (lost.tolist(), missed.tolist()) == ([0, 0, 0.5, 1], [1, 0.5, 0, 0])
+    given, found = measures.reliability([0.1, 0.3, 0.6], [0.8], 2)
+    np.testing.assert_allclose((given, found), ([0.2, 0.7], [0, 0.5]))
 
 
 @pytest.mark.parametrize(("lost", "missed"), [(0.001, 3 / 4), (0.25, 2 / 4), (0.5, 1 / 4)])
@@ -51,14 +50,38 @@ def test_spam_tied_with_ham_that_must_be_kept_is_missed(lost, missed):
 
 
 @pytest.mark.parametrize(
-    ("ham", "spam", "lost", "cutoff"),
+    ("highest_ham", "spam", "cutoff"),
     [
-        ([0.1, 0.712, 0.95], [0.9], 0.34, 0.72),
-        ([0.1, 0.712, 0.95], [0.7135], 0.34, 0.713),
-        ([0.5], [0.9], 0.001, 0.51),
-        ([0.99995], [1.0], 0.001, 0.99996),
-        ([1.0], [1.0], 0.001, None),
+        (0.712, 0.9, 0.72),
+        (0.712, 0.7135, 0.713),
+        (0.5, 0.9, 0.51),
+        (0.99995, 1.0, 0.99996),
+        (1.0, 1.0, None),
     ],
 )
-def test_cutoff_is_short_and_costs_no_spam(ham, spam, lost, cutoff):
-    assert measures.cutoff_for(ham, spam, lost) == cutoff
+def test_cutoff_is_short_and_costs_no_spam(highest_ham, spam, cutoff):
+    assert measures.cutoff_for([0.1] * 39 + [highest_ham], [spam], 0.1) == cutoff
+
+
+@pytest.mark.parametrize("rate", [0.001, 0.01, 0.3])
+def test_a_cutoff_needs_enough_ham_for_the_interval(rate):
+    needed = measures.ham_needed(rate)
+    assert measures.proportion(0, needed).high <= rate < measures.proportion(0, needed - 1).high
+    assert measures.cutoff_for([0.1] * needed, [0.9], rate) == 0.11
+    assert measures.cutoff_for([0.1] * (needed - 1), [0.9], rate) is None
+
+
+def test_a_cutoff_keeps_its_promise_on_unseen_mail():
+    # For uniform scores, the share of all ham that a cut-off loses is 1 - cutoff.
+    samples = np.random.default_rng(1).random((400, 500))
+    spam = np.linspace(0, 1, 5000)
+    lost = np.array([1 - measures.cutoff_for(ham, spam, 0.05) for ham in samples])
+    assert np.mean(lost > 0.05) < 0.05
+    assert np.median(lost) > 0.02
+
+
+def test_a_few_old_spam_do_not_make_old_ham_recent():
+    labels = ([0] * 150 + [1]) * 20 + [0, 1] * 300
+    mixed = measures.is_mixed(labels)
+    assert not mixed[:2900].any()
+    assert mixed[3020:].all()
