@@ -26,6 +26,7 @@ from spamfilter.training.trainer import WAITING, Trainer
 # So many more stamped spam may lie in the inbox than in Junk, and still be taken for rescues.
 _SPARE_RESCUES = 3
 _AGREEMENT_WINDOW = 100
+_FEWEST_PLAIN_SPAM = 3
 
 
 class _Message(NamedTuple):
@@ -74,14 +75,17 @@ class Newcomers:
         for message in self._suspects:
             (job, reading), features = message, message.features
             score = trainer.score_without(reading.identity, features)
-            if labels.is_contradicted(score, job.label, params.suspicion, trainer.model):
+            if labels.is_contradicted(score, job.label, params.suspicion[job.label], trainer.model):
                 trainer.forget(reading.identity, features)
                 self._put_off.append(message)
         held_back = []
+        limits = [params.contradiction, params.contradiction]
+        if self._ham_holds_spam():
+            limits[HAM] = params.suspicion[HAM]
         for message in self._put_off:
             job, features = message.job, message.features
             score = trainer.score(features)
-            if labels.is_contradicted(score, job.label, params.contradiction, trainer.model):
+            if labels.is_contradicted(score, job.label, limits[job.label], trainer.model):
                 held_back.append(message)
             else:
                 yield job, self._learn(message, features, Belief(job.label, FOLDER), score)
@@ -93,6 +97,20 @@ class Newcomers:
             yield message.job, self._wait(message, Arrival(None, log_ratio, CONTRADICTED))
         yield from self._settle_rescues()
 
+    def _ham_holds_spam(self) -> bool:
+        """Tell whether much of the ham that was put off is plainly spam.
+
+        The rest of it is then likely to be spam too, and a few of those, once learned, would make
+        the others pass. Ham of a new kind is put off as well, but the model doubts that it is spam.
+        """
+        params = self._trainer.model.params
+        ham = [message for message in self._put_off if message.job.label == HAM]
+        if len(ham) < _FEWEST_PLAIN_SPAM:
+            return False
+        self._trainer.commit()  # This fits the calibration.
+        plain = sum(self._judge(message.features)[1] > params.plain_spam for message in ham)
+        return plain >= max(_FEWEST_PLAIN_SPAM, params.plain_spam_share * len(ham))
+
     def _take_at_its_word(self, message: _Message, features: Features) -> str:
         job, reading = message
         trainer, params = self._trainer, self._trainer.model.params
@@ -102,7 +120,7 @@ class Newcomers:
         if is_marked:
             return self._learn(message, features, Belief(job.label, USER))
         score = trainer.score(features)
-        if labels.is_contradicted(score, job.label, params.suspicion, trainer.model):
+        if labels.is_contradicted(score, job.label, params.suspicion[job.label], trainer.model):
             self._put_off.append(message)
             return WAITING
         outcome = self._learn(message, features, Belief(job.label, FOLDER), score)
@@ -148,7 +166,7 @@ class Newcomers:
             return False
         score = self._trainer.score(features)
         if is_thin:
-            return score < (model.params.suspicion if reading.stamp == "ham" else 0)
+            return score < (model.params.suspicion[HAM] if reading.stamp == "ham" else 0)
         self._disagreements.append(score > 0)
         return (
             score < 0 and sum(self._disagreements) <= model.params.clean_share * _AGREEMENT_WINDOW
