@@ -10,7 +10,9 @@ from spamfilter.bayes.params import DEFAULTS, HAM, LABELS, SPAM, VALUE_UNIT, WEI
 _LOG_TAU = math.log(math.tau)
 
 Values = Sequence[float | None]  # None is a missing value.
-Sums = tuple[int, int, int]  # Of the weights, the weighted values and their weighted squares.
+# The sums of the weights, the weighted values and their weighted squares. They are whole numbers
+# in the filter. The estimator has one measurement, whose values are all the columns of a row.
+Sums = tuple[Numbers, Numbers, Numbers]
 NO_SUMS: Sums = (0, 0, 0)
 
 
@@ -27,19 +29,35 @@ class Normal(NamedTuple):
         return -0.5 * (_LOG_TAU + log_variance + (value - mean) ** 2 / variance)
 
 
-def moments(weight: Numbers, total: Numbers, squares: Numbers) -> tuple[Numbers, Numbers]:
-    """Give the mean and the variance, from sums that can be added to and subtracted from."""
-    mean = total / weight
-    return mean, squares / weight - mean * mean
-
-
 class Gaussian:
-    """Keeps the sums of each measurement in each class, and the distribution that they give."""
+    """Keeps the sums of each measurement in each class, and gives their distributions."""
 
-    def __init__(self, measurements: int, params: Params = DEFAULTS) -> None:
+    def __init__(
+        self, measurements: int, params: Params = DEFAULTS, classes: int = len(LABELS)
+    ) -> None:
         self._params = params
-        self.sums = [[NO_SUMS] * measurements for _ in LABELS]
-        self._normals: list[list[Normal | None]] = [[None] * measurements for _ in LABELS]
+        self.sums = [[NO_SUMS] * measurements for _ in range(classes)]
+        self._normals: dict[int, list[Normal | None]] = {}  # By class, until its sums change.
+
+    def add(self, values: Values, label: int, weight: int) -> None:
+        """Count one message's values. A negative weight takes them out again."""
+        for index, value in enumerate(values):
+            if value is not None:
+                fixed = round(value * VALUE_UNIT)
+                self.add_sums(index, label, (weight, weight * fixed, weight * fixed * fixed))
+                if self.sums[label][index][0] <= 0:
+                    self.sums[label][index] = NO_SUMS
+
+    def add_sums(self, index: int, label: int, more: Sums) -> None:
+        weight, total, squares = self.sums[label][index]
+        self.sums[label][index] = (weight + more[0], total + more[1], squares + more[2])
+        self._normals.pop(label, None)
+
+    def moments(self, index: int, label: int) -> tuple[Numbers, Numbers]:
+        """Give the mean and the variance of a measurement in a class, before any smoothing."""
+        weight, total, squares = self.sums[label][index]
+        mean = total / weight
+        return mean, squares / weight - mean * mean
 
     def log_ratios(self, values: Values) -> list[float]:
         """Give log P(value | spam) / P(value | ham) for each value, clipped.
@@ -51,28 +69,20 @@ class Gaussian:
             spam.log_density(value) - ham.log_density(value)
             if value is not None and ham and spam
             else 0.0
-            for value, ham, spam in zip(
-                values, self._normals[HAM], self._normals[SPAM], strict=True
-            )
+            for value, ham, spam in zip(values, self._fitted(HAM), self._fitted(SPAM), strict=True)
         ]
         return [clip if ratio > clip else -clip if ratio < -clip else ratio for ratio in ratios]
 
-    def add(self, values: Values, label: int, weight: int) -> None:
-        """Count one message's values. A negative weight takes them out again."""
-        for index, value in enumerate(values):
-            if value is not None:
-                fixed = round(value * VALUE_UNIT)
-                self.add_sums(index, label, (weight, weight * fixed, weight * fixed * fixed))
+    def _fitted(self, label: int) -> list[Normal | None]:
+        if label not in self._normals:
+            self._normals[label] = [self._fit(at, label) for at in range(len(self.sums[label]))]
+        return self._normals[label]
 
-    def add_sums(self, index: int, label: int, more: Sums) -> None:
-        weight, total, squares = self.sums[label][index]
-        sums = (weight + more[0], total + more[1], squares + more[2])
-        is_empty = sums[0] <= 0
-        self.sums[label][index] = NO_SUMS if is_empty else sums
-        self._normals[label][index] = None if is_empty else self._fit(*sums)
-
-    def _fit(self, weight: int, total: int, squares: int) -> Normal:
-        mean, variance = moments(weight, total / VALUE_UNIT, squares / VALUE_UNIT**2)
+    def _fit(self, index: int, label: int) -> Normal | None:
+        weight = self.sums[label][index][0]
+        if weight <= 0:
+            return None
+        mean, variance = self.moments(index, label)
         widening = self._params.variance_floor + self._params.prior_spread * WEIGHT_UNIT / weight
-        variance = max(variance, 0.0) + widening
-        return Normal(mean, variance, math.log(variance))
+        variance = max(variance / VALUE_UNIT**2, 0.0) + widening
+        return Normal(mean / VALUE_UNIT, variance, math.log(variance))
