@@ -12,8 +12,8 @@ from spamfilter.evaluation.replay import Scored
 
 STRICT_HAM_LOSS = 0.001
 _MISFILED_CONFIDENCE = 0.9
-# A lower cut-off would put mail in Junk that the filter takes to be more likely ham.
-_LOWEST_CUTOFF = 0.5
+# Past mail cannot vouch for a lower cut-off, as ham of a new kind often scores up to here.
+_LOWEST_CUTOFF = 0.9
 
 
 class Tally(NamedTuple):
@@ -183,7 +183,7 @@ def _advise(results: Sequence[Scored], settings: Settings, ham_lost: float) -> A
     lowest = measures.cutoff_for(ham, spam, ham_lost) if advice.ham else None
     if lowest is None:
         return advice
-    cutoff = max(lowest, _LOWEST_CUTOFF, settings.ham_cutoff)
+    cutoff = max(lowest, min(_LOWEST_CUTOFF, settings.spam_cutoff), settings.ham_cutoff)
     if cutoff < settings.spam_cutoff and not any(cutoff <= p < settings.spam_cutoff for p in spam):
         cutoff = settings.spam_cutoff  # Lowering it would gain nothing.
     errors = Errors.of(results, (one.verdict.probability >= cutoff for one in results))

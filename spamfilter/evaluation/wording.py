@@ -85,7 +85,7 @@ def compared(other: Comparison) -> tuple[str, list[Row]]:
     if other.marks_only_spam:
         text += " It marks only spam, so unmarked mail from its first mark to its last was passed."
     if not other.is_thorough:
-        text += " Most mail lacks its verdict, which may thus come from other people's servers."
+        text += " Much mail lacks its verdict, so that may come from other people's servers."
     return text, [
         _HEADINGS,
         _tally_row(f"Ham marked spam: {other.name}", other.theirs.ham_marked_spam),
