@@ -4,7 +4,8 @@ BIN := .venv/bin
 # The tests that take a minute or two and need no mail server.
 QUICK := tests/bayes tests/cli tests/estimators tests/evaluation tests/features tests/mail \
 	tests/mailboxes tests/daemon/test_verbs.py tests/store/test_backup.py \
-	tests/store/test_format_1.py tests/test_api.py tests/test_delivery.py tests/test_parallel.py
+	tests/store/test_layers.py tests/store/test_reading.py tests/test_api.py \
+	tests/test_delivery.py tests/test_parallel.py
 # pytest's own filter does not reach the commands that the tests start.
 STRICT := PYTHONWARNINGS=error::DeprecationWarning,error::FutureWarning
 
