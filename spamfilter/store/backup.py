@@ -11,6 +11,7 @@ from spamfilter.store import faults
 from spamfilter.store.loading import read_state
 from spamfilter.store.opening import open_scratch_copy, open_writer
 from spamfilter.store.reader import Reader
+from spamfilter.store.transactions import checkpoint
 from spamfilter.store.writer import Writer
 
 _SIDE_FILES = ("-wal", "-shm", "-journal")
@@ -54,7 +55,7 @@ def _copy(source: sqlite3.Connection, path: str, shown_as: str) -> None:
             source.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")  # A copy is one file, also when read.
             if files.read_revision(copy) != files.NO_REVISION:
-                files.start_revision(copy, parent=None)
+                files.start_revision(copy, None, path)
     except sqlite3.Error as error:
         raise faults.explained(error, shown_as) from error
 
@@ -94,27 +95,39 @@ def require_replaceable(path: str) -> None:
 
 def _replace(path: str, new: Writer, is_rebuilt: bool) -> None:
     """Overwrite the model in one transaction, so running programs just see it change."""
+    mark = files.file_mark(path)
     try:
         with open_writer(path) as current:
-            _overwrite(current.connection, path, new, is_rebuilt)
+            _overwrite(current.connection, path, mark, new, is_rebuilt)
     except faults.DamagedError:
-        with closing(files.connect(path)) as connection:
+        with closing(files.attach(path)) as connection:
             # This lets SQLite open a file that was cut short.
             connection.execute("PRAGMA writable_schema = ON")
-            _overwrite(connection, path, new, is_rebuilt)
+            _overwrite(connection, path, mark, new, is_rebuilt)
 
 
-def _overwrite(connection: sqlite3.Connection, path: str, new: Writer, is_rebuilt: bool) -> None:
+def _overwrite(
+    connection: sqlite3.Connection,
+    path: str,
+    mark: files.FileMark | None,
+    new: Writer,
+    is_rebuilt: bool,
+) -> None:
+    connection.execute(
+        "PRAGMA busy_timeout = 0"
+    )  # Readers would wait with us for the folder's lock.
     if is_rebuilt:
         _carry_over(connection, new)
     new.connection.rollback()
 
     def attempt() -> None:
-        with files.commit_lock(path):
-            files.start_revision(new.connection, parent=files.revision_in_file(path)[0])
-            new.connection.backup(connection, progress=_raise_if_busy)
-            with suppress(sqlite3.Error):  # The model is safe in the log.
-                connection.execute("PRAGMA wal_checkpoint")
+        with files.log_lock(path):
+            with files.folder_lock(path):
+                if mark and not files.is_same_file(files.file_mark(path), mark):
+                    raise faults.replaced(path)
+                files.start_revision(new.connection, files.revision_in_file(path)[0], path)
+                new.connection.backup(connection, progress=_raise_if_busy)
+            checkpoint(connection)
 
     try:
         files.patiently(attempt)

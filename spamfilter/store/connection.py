@@ -2,7 +2,7 @@
 
 SQLite finds a file's log by name alone. After `mv` or `cp` has put another model under that name,
 it would apply the old model's log to the new one. So every commit stores a random revision beside
-the one before it, and a log is used only if it holds the revision that the file has.
+the one before it, and the inodes of the file and the log. A log is used only if these fit the file.
 """
 
 import fcntl
@@ -12,10 +12,10 @@ import stat
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from typing import BinaryIO, TypeVar
 
-from spamfilter.errors import StorageError
+from spamfilter.errors import SpamfilterError, StorageError
 from spamfilter.store import faults
 
 APPLICATION_ID = int.from_bytes(b"spmf")
@@ -28,10 +28,12 @@ READ_WRITE, READ_ONLY, FILE_ALONE = "mode=rw", "mode=ro", "immutable=1"
 # SQLite's own waiting is deaf to Ctrl-C, so it gets only a short turn at a time.
 TURN_SECONDS = 0.5
 PATIENCE_SECONDS = 120.0
-_PAUSE_SECONDS = 0.001, 0.03
+_CLOSING_SECONDS = 5.0
+_PAUSE_SECONDS = 0.0002, 0.03
 
 # Starts each revision. It is not valid UTF-8, so no token from a mail can contain it.
 _REVISION_PREFIX = b"\xff\xfespmf\xfe\xff"
+_INODES_PREFIX = b"\xff\xfenode\xfe\xff"
 NO_REVISION = _REVISION_PREFIX + bytes(16)
 _CHUNK_BYTES = 1 << 17
 
@@ -40,7 +42,7 @@ _PRIVATE = 0o600
 _creating = threading.Lock()
 
 Result = TypeVar("Result")
-FileMark = tuple[int, int, int]  # The inode, the size, and the time of the last change.
+FileMark = tuple[int, int, int, int]  # Inode, size, and the times of last write and last change.
 
 
 def file_status(path: str) -> os.stat_result | None:
@@ -60,7 +62,11 @@ def file_status(path: str) -> os.stat_result | None:
 def file_mark(path: str) -> FileMark | None:
     """Return a value that changes when the file is written or replaced, or None if it is absent."""
     status = None if path == MEMORY else file_status(path)
-    return status and (status.st_ino, status.st_size, status.st_ctime_ns)
+    return status and (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+def is_same_file(one: FileMark | None, other: FileMark | None) -> bool:
+    return (one and one[0]) == (other and other[0])
 
 
 def create_private(path: str) -> None:
@@ -75,9 +81,7 @@ def create_private(path: str) -> None:
 
 
 def connect(path: str, mode: str = READ_WRITE, timeout: float = TURN_SECONDS) -> sqlite3.Connection:
-    """Open a connection on which transactions are explicit. Close it with `disconnect`."""
-    if mode == READ_WRITE:
-        remove_foreign_log(path)
+    """Open a connection on which transactions are explicit. For a model in use, see `attach`."""
     quoted = os.fsencode(path).replace(b"%", b"%25").replace(b"?", b"%3f").replace(b"#", b"%23")
     uri = MEMORY if path == MEMORY else f"file://{os.fsdecode(quoted)}?{mode}"
     return sqlite3.connect(
@@ -85,28 +89,43 @@ def connect(path: str, mode: str = READ_WRITE, timeout: float = TURN_SECONDS) ->
     )
 
 
-def disconnect(connection: sqlite3.Connection, path: str) -> None:
-    """Close a connection. The last to close copies the log into the file, which may be new."""
-    with closing(connection), suppress(OSError):
-        remove_foreign_log(path)
+def attach(path: str, patience: float | None = None) -> sqlite3.Connection:
+    """Open a model for writing, with side files that are its own. Close it with `detach`."""
+    with folder_lock(path, patience):
+        while True:
+            mark = file_mark(path)
+            _remove_foreign_log(path)
+            connection = connect(path)
+            _open_side_files(connection)
+            if is_same_file(file_mark(path), mark):
+                return connection
+            _close(connection, path, is_stale=False)
 
 
-def disconnect_stale(connection: sqlite3.Connection, path: str) -> None:
-    """Close a connection whose file may have been overwritten, and have a new log by now.
+def detach(connection: sqlite3.Connection, path: str, *, is_stale: bool = False) -> None:
+    """Close a connection. It `is_stale` if the file may have been overwritten since it was used."""
+    with closing(connection), suppress(OSError, sqlite3.Error, SpamfilterError):
+        connection.rollback()
+        with folder_lock(path, _CLOSING_SECONDS):
+            _close(connection, path, is_stale)
 
-    The last to close deletes the log by name. So a read-only connection, which cannot, stays open
-    meanwhile, and a new one then tidies up.
-    """
-    with closing(connection), suppress(OSError, sqlite3.Error):
-        remove_foreign_log(path)
-        if not has_log(path):
-            return
+
+def _close(connection: sqlite3.Connection, path: str, is_stale: bool) -> None:
+    # The last to close copies the log into the file and deletes it by name. Either may be new.
+    _remove_foreign_log(path)
+    if is_stale and has_log(path):
+        # So a read-only connection, which can do neither, outlasts it, and a new one tidies up.
         with closing(connect(path, READ_ONLY)) as guard:
-            with suppress(sqlite3.Error):
-                guard.execute("PRAGMA user_version")
+            _open_side_files(guard)
             connection.close()
-        with closing(connect(path)) as tidier:
-            tidier.execute("PRAGMA user_version")
+        connection = connect(path)
+        _open_side_files(connection)
+    connection.close()
+
+
+def _open_side_files(connection: sqlite3.Connection) -> None:
+    with suppress(sqlite3.Error):  # Whoever reads next meets the same fault.
+        connection.execute("PRAGMA user_version").fetchall()
 
 
 def stored_format(connection: sqlite3.Connection, path: str) -> int:
@@ -133,11 +152,20 @@ def read_revision(connection: sqlite3.Connection) -> bytes:
     return row[0] if row and isinstance(row[0], bytes) else b""
 
 
-def start_revision(connection: sqlite3.Connection, parent: bytes | None) -> bytes:
-    """Store and return a new revision. A backup has no parent, as no log can lead to it."""
+def start_revision(connection: sqlite3.Connection, parent: bytes | None, path: str) -> bytes:
+    """Store and return a new revision of the model at `path`. A backup has no parent."""
     revision = _REVISION_PREFIX + os.urandom(16)
+    if parent is not None and path != MEMORY:
+        with suppress(OSError):
+            parent += b"".join(_inodes(path))
     connection.execute("REPLACE INTO revision VALUES (1, ?, ?)", [revision, parent])
     return revision
+
+
+def _inodes(path: str) -> tuple[bytes, bytes]:
+    """Return a mark of the log's inode, and one of the model's."""
+    log, model = (os.stat(name).st_ino.to_bytes(8) for name in (log_path(path), path))
+    return _INODES_PREFIX + log, model
 
 
 def log_path(path: str) -> str:
@@ -164,6 +192,11 @@ def has_foreign_log(path: str) -> bool:
     revision, is_backup = revision_in_file(path)
     try:
         with open(log_path(path), "rb", buffering=0) as log:
+            # A renamed copy may have a revision that the log starts from. If the log has been
+            # copied as well, as with its whole folder, then only the revision can tell.
+            of_log, of_model = _inodes(path)
+            if not _contains(log, of_log + of_model) and _contains(log, of_log):
+                return True
             if not revision.startswith(_REVISION_PREFIX) or _contains(log, revision):
                 return False
             return is_backup or _contains(log, _REVISION_PREFIX)
@@ -191,50 +224,59 @@ def _contains(file: BinaryIO, wanted: bytes) -> bool:
     return False
 
 
-def remove_foreign_log(path: str) -> None:
-    """Delete the side files that a replaced model has left behind."""
-
-    def remove() -> None:
+def _remove_foreign_log(path: str) -> None:
+    """Delete the side files that a replaced model has left behind. This needs the folder's lock."""
+    # A checkpoint between the looks at the file and at the log may mislead, but changes the mark.
+    while has_log(path):
+        mark = file_mark(path)
         if not has_foreign_log(path):
             return
-        with commit_lock(path) as log:
-            # Without the lock, a commit between the looks at the file and the log may have misled.
-            if log and os.fstat(log.fileno()).st_nlink and has_foreign_log(path):
+        if mark == file_mark(path):
+            with open(log_path(path), "r+b") as log:
                 with suppress(FileNotFoundError):
                     os.remove(index_path(path))
                 os.remove(log_path(path))
                 log.truncate(0)  # Those who still have it open must find nothing to copy.
 
-    patiently(remove)
+
+def folder_lock(path: str, patience: float | None = None) -> AbstractContextManager[None]:
+    """Hold the lock under which a model is opened, committed to and closed.
+
+    It is on the folder, which outlasts the file. So a program that still has a replaced model
+    open can neither write to nor delete side files that the new model has begun to use.
+    """
+    return _flock(os.path.dirname(log_path(path)), patience)
 
 
-@contextmanager
-def commit_lock(path: str) -> Iterator[BinaryIO | None]:
-    """Lock the log, if there is one, for a commit and its checkpoint, or raise `BlockingIOError`.
+def log_lock(path: str) -> AbstractContextManager[None]:
+    """Hold the lock that covers a transaction and its checkpoint, or raise `BlockingIOError`.
 
     Before 3.51.3, SQLite can lose a commit that restarts the log while another connection begins a
     checkpoint (the "WAL-reset bug"). Its own locks let the two overlap, and this one does not.
     """
-    if path == MEMORY or not os.path.exists(log_path(path)):
-        yield None
-        return
-    with open(log_path(path), "r+b", buffering=0) as log:
-        fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        try:
-            yield log
-        finally:
-            fcntl.flock(log, fcntl.LOCK_UN)  # A forked process may hold the descriptor too.
+    return _flock("" if path == MEMORY else log_path(path), patience=0)
 
 
-def patiently(action: Callable[[], Result]) -> Result:
+@contextmanager
+def _flock(path: str, patience: float | None) -> Iterator[None]:
+    with ExitStack() as stack:
+        with suppress(FileNotFoundError, PermissionError):  # There is nothing that we could lock.
+            descriptor = os.open(path, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            patiently(lambda: fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB), patience)
+            stack.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # A fork may share it.
+        yield
+
+
+def patiently(action: Callable[[], Result], seconds: float | None = None) -> Result:
     """Repeat an action for as long as it finds the file locked, within reason."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + (PATIENCE_SECONDS if seconds is None else seconds)
     pause, longest_pause = _PAUSE_SECONDS
     while True:
         try:
             return action()
         except (sqlite3.OperationalError, BlockingIOError) as error:
-            if not faults.is_busy(error) or time.monotonic() > deadline:
+            if not faults.is_busy(error) or time.monotonic() >= deadline:
                 raise
         time.sleep(pause)
         pause = min(2 * pause, longest_pause)

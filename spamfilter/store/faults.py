@@ -94,6 +94,10 @@ def locked(path: str) -> TemporaryError:
     return TemporaryError(f"the model {path} is locked by another program; try again later")
 
 
+def replaced(path: str) -> TemporaryError:
+    return TemporaryError(f"the model {path} was replaced meanwhile; try again")
+
+
 def is_busy(error: BaseException) -> bool:
     return isinstance(error, BlockingIOError) or _code(error) in _BUSY
 

@@ -100,9 +100,14 @@ class Snapshot(LazyModel):
         except sqlite3.Error as error:  # Of two layers, only this one knows whose fault it is.
             raise faults.explained(error, self._path) from error
 
+    def retire(self) -> None:
+        """Say that token counts have been changed in memory, so that this is never reused."""
+        self._last_change = None
+
     def reuse(self, connect: Callable[[], sqlite3.Connection]) -> bool:
         """Go on with another connection, and return True, if no token's count has changed."""
-        self._connect = connect
+        # The writer has changed the totals in memory, so those are read again in any case.
+        self._connect, self._revision = connect, NO_REVISION
         return _last_change(connect()) == self._last_change and self.catch_up()
 
     def catch_up(self) -> bool:

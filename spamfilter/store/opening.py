@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 
-from spamfilter.errors import TemporaryError
+from spamfilter.errors import StorageError
 from spamfilter.store import connection as files
 from spamfilter.store import faults
 from spamfilter.store.reader import Reader
@@ -52,12 +52,17 @@ def _writing(path: str, copy: sqlite3.Connection | None) -> Iterator[Writer]:
             except faults.BAD_VALUE_ERRORS:
                 faults.verify(writer.connection, path)  # The file is blamed only if it is to blame.
                 raise
-        except (sqlite3.Error, faults.DamagedError) as error:
+        except (sqlite3.Error, faults.DamagedError, StorageError) as error:
             fault = faults.explained(error, path)
-            if isinstance(fault, faults.DamagedError) and writer.was_changed_outside():
-                reader = Reader(path)
-                reader.read(lambda _: faults.verify(reader.require_file(), path))
-                raise TemporaryError(
-                    f"the model {path} was replaced meanwhile; try again"
-                ) from error
+            if writer.was_changed_outside() and _is_harmless(fault, writer):
+                raise faults.replaced(path) from error
             raise fault from error
+
+
+def _is_harmless(fault: Exception, writer: Writer) -> bool:
+    """Tell whether a fault came from reading a file that has since been replaced by a sound one."""
+    if not (isinstance(fault, faults.DamagedError) or writer.was_renamed_over()):
+        return False
+    reader = Reader(writer.path)
+    reader.read(lambda _: faults.verify(reader.require_file(), writer.path))
+    return True

@@ -11,7 +11,7 @@ from typing import TypeVar
 from spamfilter.bayes.model import Model
 from spamfilter.bayes.params import DEFAULTS
 from spamfilter.config import Settings
-from spamfilter.errors import InputError
+from spamfilter.errors import InputError, StorageError
 from spamfilter.features.vectorizer import Features
 from spamfilter.store import connection as files
 from spamfilter.store import faults, layers
@@ -20,8 +20,8 @@ from spamfilter.store.loading import LazyModel, Snapshot, empty_model
 
 Result = TypeVar("Result")
 
-# Writers do not block readers; this covers the instant in which the last one tidies up.
-_PATIENCE_SECONDS = 1.0
+# Writers do not block readers; this covers the instant in which one commits or closes.
+_PATIENCE_SECONDS = 5.0
 _ATTEMPTS = 6
 _PAUSE_SECONDS = 0.002
 # File times advance in steps of up to 10 ms, and on some file systems of up to two seconds.
@@ -70,7 +70,10 @@ class Reader:
     def connection(self) -> sqlite3.Connection | None:
         """The connection, for use inside `read`, or None if there is no model."""
         if self._mode and not self._connection:
-            self._connection = files.connect(self.path, self._mode, _PATIENCE_SECONDS)
+            if self._mode == READ_WRITE:
+                self._connection = files.attach(self.path, _PATIENCE_SECONDS)
+            else:
+                self._connection = files.connect(self.path, self._mode)
             self._connection.execute("BEGIN")
         return self._connection
 
@@ -112,9 +115,10 @@ class Reader:
                 result = self._read(use, mark, may_write=failure is None, wants_locks=attempt > 0)
                 if not self._has_changed_underfoot(mark):
                     return result
-            except (sqlite3.Error, OSError, faults.DamagedError) as error:
-                failure = error
-                if faults.is_busy(error) or (attempt and isinstance(error, faults.DamagedError)):
+            except (sqlite3.Error, OSError, faults.DamagedError, StorageError) as error:
+                failure = None if mark and self._is_outdated(mark) else error
+                is_final = attempt > 1 and isinstance(failure, faults.DamagedError)
+                if faults.is_busy(error) or is_final:
                     self.close()
                     break
             except faults.BAD_VALUE_ERRORS:
@@ -124,6 +128,11 @@ class Reader:
             self.close()
             time.sleep(attempt * _PAUSE_SECONDS)
         raise faults.explained(failure, self.path) if failure else faults.locked(self.path)
+
+    def _is_outdated(self, mark: FileMark) -> bool:
+        """Tell whether a fault may have come from a change to the file during the read."""
+        is_replaced = not files.is_same_file(files.file_mark(self.path), mark)
+        return is_replaced or self._has_changed_underfoot(mark)
 
     def _has_changed_underfoot(self, mark: FileMark | None) -> bool:
         """Tell whether a file that was read without locks was written meanwhile."""
@@ -176,7 +185,7 @@ class Reader:
         connection, mode = self._connection, self._mode
         self._connection = self._mode = None
         if connection and mode == READ_WRITE:
-            files.disconnect(connection, self.path)
+            files.detach(connection, self.path)
         elif connection:
             self._was_unlocked = mode == FILE_ALONE
             connection.close()
@@ -184,5 +193,5 @@ class Reader:
 
 def _is_old_enough(mark: FileMark) -> bool:
     """Tell whether any further change is sure to give the file another time."""
-    changed = mark[2]
+    changed = mark[-1]
     return time.time_ns() - changed > (_FINE_STEP_NS if changed % _SECOND_NS else _COARSE_STEP_NS)

@@ -11,15 +11,21 @@ from spamfilter.store import faults
 from spamfilter.store.loading import Snapshot
 
 _PRAGMAS = (
-    "journal_mode = WAL",  # With a write-ahead log, readers never wait.
     "synchronous = NORMAL",
-    # Every commit ends in a checkpoint, under the same lock. Otherwise the last to close the file
-    # would have much of the log to copy, and would shut readers out meanwhile.
-    "wal_autocheckpoint = 1",
+    "wal_autocheckpoint = 0",  # See `checkpoint`.
     "journal_size_limit = 0",
     "cache_size = -32768",
     "temp_store = MEMORY",
 )
+
+
+def checkpoint(connection: sqlite3.Connection) -> None:
+    """Copy a commit from the log into the file. This needs the log's lock.
+
+    Otherwise the last to close the file would have to, and would shut readers out meanwhile.
+    """
+    with suppress(sqlite3.Error):  # The commit is safe in the log.
+        connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
 
 class WritableFile:
@@ -49,7 +55,7 @@ class WritableFile:
         is_stale = True
         with suppress(OSError, SpamfilterError):
             is_stale = self.was_changed_outside()
-        (files.disconnect_stale if is_stale else files.disconnect)(self.connection, self._file)
+        files.detach(self.connection, self._file, is_stale=is_stale)
 
     def snapshot(self, params: Params = DEFAULTS, earlier: Snapshot | None = None) -> Snapshot:
         """Return the model's present state, which is `earlier` if its counts still hold."""
@@ -76,18 +82,26 @@ class WritableFile:
                 is_migrated = self._migrate()
                 yield is_changed
                 if is_migrated or self.connection.total_changes != rows:
-                    self._revision = files.start_revision(self.connection, self._revision)
-            self._mark = files.file_mark(self._file)
+                    self._revision = files.start_revision(
+                        self.connection, self._revision, self._file
+                    )
+                self._commit()
+            checkpoint(self.connection)
+            self._note_own_change()
 
     def was_changed_outside(self) -> bool:
         """Tell whether the file was written or replaced since this connection last knew it."""
-        return files.file_mark(self._file) != self._mark
+        now, then = files.file_mark(self._file), self._mark
+        return (now and now[:-1]) != (then and then[:-1])  # A mere `chmod` does not count.
+
+    def was_renamed_over(self) -> bool:
+        return not files.is_same_file(files.file_mark(self._file), self._mark)
 
     def _connect(self, connection: sqlite3.Connection | None = None) -> None:
         if self._file != files.MEMORY:
             files.create_private(self._file)
         self._mark = files.file_mark(self._file)
-        self.connection = connection or files.connect(self._file)
+        self.connection = connection or files.attach(self._file)
         self._is_configured = False
 
     def _configure(self) -> None:
@@ -95,7 +109,13 @@ class WritableFile:
         self._format = files.stored_format(self.connection, self.path)
         for pragma in _PRAGMAS:
             self.connection.execute(f"PRAGMA {pragma}")
-        files.read_revision(self.connection)  # The first read creates the log, which we lock.
+        # With a write-ahead log, readers never wait. The first read creates it.
+        if self.connection.execute("PRAGMA journal_mode").fetchone()[0] not in ("wal", "memory"):
+            with files.folder_lock(self._file):
+                if not self.was_changed_outside():
+                    self.connection.execute("PRAGMA journal_mode = WAL")
+                    self._note_own_change()
+                    files.read_revision(self.connection)
         self._is_configured = True
 
     def _begin_writing(self) -> ExitStack:
@@ -107,11 +127,25 @@ class WritableFile:
         if not self._is_configured:
             self._configure()
         with ExitStack() as lock:
-            lock.enter_context(files.commit_lock(self._file))
+            lock.enter_context(files.log_lock(self._file))
             if self.was_changed_outside():
                 raise BlockingIOError
             self.connection.execute("BEGIN IMMEDIATE")
             return lock.pop_all()
+
+    def _commit(self) -> None:
+        try:
+            with files.folder_lock(self._file):
+                if self.was_changed_outside():
+                    raise faults.replaced(self.path)
+                self.connection.commit()
+        except OSError as error:
+            raise faults.explained(error, self.path) from error
+
+    def _note_own_change(self) -> None:
+        mark = files.file_mark(self._file)
+        if files.is_same_file(mark, self._mark):
+            self._mark = mark
 
     def _migrate(self) -> bool:
         if self._format == files.FORMAT:

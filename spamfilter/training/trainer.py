@@ -254,6 +254,8 @@ class Trainer:
             if records or any(self._changed):
                 self._calibrate_if_due(len(records))
                 self.writer.save_model(self.model, self._changed)
+                if any(self._changed):
+                    self.snapshot.retire()
                 is_altered = self.writer.prune(self._max_tokens)
                 if any(change.stored and change.stored.weight for change in self._pending.values()):
                     is_altered |= self.writer.cover_leftovers()

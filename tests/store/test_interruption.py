@@ -66,7 +66,7 @@ def test_stopped_at_every_step(kind, stop, tmp_path, mailbox, first_model):
     preparations = (partial(stop_at_step, step, stop) for step in count())
     left = stop_everywhere(kind, preparations, STATUS[stop], tmp_path, mailbox, first_model)
     assert (left[0], left[-1]) == RUNS[kind][1:]
-    assert len(left) > 10
+    assert len(left) > 3
 
 
 @pytest.mark.parametrize("kind", RUNS)

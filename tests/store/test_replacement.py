@@ -65,7 +65,9 @@ def kill_before_checkpoint():
 
     def connect_without_checkpoints(*arguments, **options):
         made = connect(*arguments, **options)
-        made.set_authorizer(lambda _, name, *rest: 2 * (name == "wal_autocheckpoint"))
+        made.set_authorizer(
+            lambda _, name, *rest: sqlite3.SQLITE_IGNORE * (name == "wal_checkpoint")
+        )
         return made
 
     sqlite3.connect = connect_without_checkpoints
@@ -110,6 +112,13 @@ def test_own_backup_undoes_the_commit_of_a_killed_writer(way, trained, mailbox, 
     succeed("backup", tmp_path / "copy.db", "--db", trained)
     attempt("train", mailbox, "--db", trained, prepare=kill_before_checkpoint)
     put(way, tmp_path / "copy.db", trained)
+    assert learned(trained) == (30, 30)
+
+
+def test_renaming_a_plain_copy_undoes_the_commit_of_a_killed_writer(trained, mailbox, tmp_path):
+    copy = shutil.copy(trained, tmp_path / "copy.db")
+    attempt("train", mailbox, "--db", trained, prepare=kill_before_checkpoint)
+    put("mv", copy, trained)
     assert learned(trained) == (30, 30)
 
 
@@ -159,7 +168,7 @@ def test_no_commit_starts_while_another_writer_checkpoints(trained, monkeypatch)
     """That overlap is what the WAL-reset bug needs, and SQLite's own locks allow it."""
     monkeypatch.setattr(connection, "PATIENCE_SECONDS", 0)
     with open_writer(str(trained)), pytest.raises(TemporaryError, match="locked"):  # noqa: SIM117
-        with open_writer(str(trained)) as writer, connection.commit_lock(str(trained)):
+        with open_writer(str(trained)) as writer, connection.log_lock(str(trained)):
             writer.choose_prior(0.9)
     assert checked(trained)["prior"] == 0.5
 
@@ -200,3 +209,28 @@ def test_restore_refuses_what_is_no_sound_copy(name, cause, trained):
     assert status != 0
     assert cause in output
     assert files_in(trained.parent) == before
+
+
+def test_a_transaction_that_a_rename_overtakes_is_refused(trained, other):
+    """By then the new model may have begun to use the same log, which is still empty."""
+    expected = tables(other)
+
+    def change_prior():
+        with open_writer(str(trained)) as writer, writer.transaction():
+            writer.save_state(prior=0.9)
+            os.rename(other, trained)
+
+    with pytest.raises(TemporaryError, match="replaced"):
+        change_prior()
+    assert tables(trained) == expected
+
+
+@WAYS
+@pytest.mark.parametrize("label", ["ham", "spam"])
+def test_learning_goes_on_from_a_backup_and_not_from_memory(way, label, trained, tmp_path):
+    succeed("backup", tmp_path / "copy.db", "--db", trained)
+    with SpamFilter(trained) as running:
+        running.learn(SPAM, label)
+        put(way, tmp_path / "copy.db", trained)
+        running.learn(message("spam", 9998), "ham")
+    assert learned(trained) == (31, 30)
