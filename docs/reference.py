@@ -9,13 +9,14 @@ from spamfilter.cli.main import cli
 OPENING = """\
 # Command and settings reference
 
-Made from `--help` and `config.toml` by `make reference`.
+This page is made from `--help` and `config.toml` by `make reference`.
 
-`--db` and `--config` work before or after any command.
+`--db`, `--shared-db` and `--config` work before or after any command.
 
 | | First choice | Then | Then | Last |
 |---|---|---|---|---|
 | Model | `--db` | `SPAMFILTER_DB` | `db` in the settings | `$XDG_DATA_HOME/spamfilter/model.db` |
+| Shared model | `--shared-db` | `SPAMFILTER_SHARED_DB` | `shared_db` in the settings | None |
 | Settings | `--config` | `SPAMFILTER_CONFIG` | | `$XDG_CONFIG_HOME/spamfilter/config.toml` |
 
 The two XDG folders default to `~/.local/share` and `~/.config`. Settings are never read from the
@@ -29,6 +30,7 @@ working directory. Colour and progress bars appear only on a terminal; `NO_COLOR
 | 66 | Some mail is missing or could not be read |
 | 74 | A file could not be used: a full disk, no permission |
 | 75 | Try again later: the model is locked, or `filter` could not write |
+| 77 | An IMAP server refused the login |
 | 78 | Bad settings |
 | 130 | Interrupted |
 """

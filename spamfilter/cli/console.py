@@ -7,11 +7,11 @@ import io
 import os
 import sys
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from spamfilter.errors import InputError, SpamfilterError, UsageError
 from spamfilter.terminal import printable
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from spamfilter.config import Settings
     from spamfilter.mailboxes import Folder

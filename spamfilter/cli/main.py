@@ -30,10 +30,11 @@ class _LazyGroup(click.Group):
 @click.version_option(__version__, message="%(prog)s %(version)s")
 @location_options
 def cli() -> None:
-    """A Naive Bayes e-mail filter for people who run their own mail.
+    """A Naive Bayes e-mail filter for people who look after their own mail.
 
     \b
     Examples:
+      spamfilter sort imaps://ana@example.org@imap.example.org
       spamfilter train ~/Maildir
       spamfilter classify < message.eml
       spamfilter setup procmail
