@@ -52,7 +52,7 @@ def padded_spam(corpus):
     ham, spam = by_class(later, later)
     verdicts = zip(spam, our_verdicts(training, spam), their_verdicts(training, spam), strict=True)
     caught = [one for one, ours, theirs in verdicts if ours == theirs == "spam"]
-    messages = [Message(RawMessage(read(one))) for one in sample(caught, SPAM, chance)]
+    messages = list(map(message_of, sample(caught, SPAM, chance)))
     fillers = {"One paragraph, repeated": PARAGRAPH.split() * 100, "The user's ham": prose(ham)}
     keys = [(filler, place) for filler in fillers for place in PLACES]
     raws = [
@@ -74,12 +74,12 @@ def padded_spam(corpus):
 
 def prose(ham):
     """Give the words of those lines of the ham that are plain sentences."""
-    lines = (line for one in ham[:2000] for line in text_of(one).splitlines()[:60])
+    lines = (line for one in ham[:2000] for line in message_of(one).text.splitlines()[:60])
     return " ".join(line for line in lines if re.fullmatch(r"[A-Za-z ,.'?]{50,}", line)).split()
 
 
-def text_of(example):
-    return Message(RawMessage(read(example))).text
+def message_of(example):
+    return Message(RawMessage(read(example)))
 
 
 def padded(message, pool, place, chance):
@@ -112,7 +112,7 @@ def as_spam(folder, raws):
 
 def long_ham(corpus):
     training, later = corpus.examples[::2], corpus.examples[1::2]
-    ham = [one for one in later if not one.label and len(text_of(one).split()) > LONG]
+    ham = [one for one in later if not one.label and len(message_of(one).text.split()) > LONG]
     results = our_verdicts(training, ham), our_verdicts(training, ham, NO_SEARCH)
     counts = [found.count(verdict) for verdict in ("spam", "unsure") for found in results]
     row(corpus.name, f"{len(ham):,}", *counts)

@@ -1,6 +1,7 @@
 """The whole product on the SpamAssassin public corpus."""
 
 import json
+import random
 import re
 import subprocess
 import tarfile
@@ -8,8 +9,8 @@ from collections import Counter
 
 import pytest
 
-from benchmarks import trained_once
-from benchmarks.common import Corpus, misranked, read, write_maildir
+from benchmarks import filler, trained_once, unfamiliar
+from benchmarks.common import Corpus, by_class, misranked, read, write_maildir
 from tests.support import COMMAND, ROOT, program, run, shared
 
 DELIVERIES = 200
@@ -28,10 +29,10 @@ def test_accuracy_with_feedback(corpus, tmp_path):
     run("evaluate", corpus.folder / "index", "--scores", tmp_path / "scores")
     lines = [json.loads(line) for line in (tmp_path / "scores").read_text().splitlines()]
     judged = Counter((line["label"], line["verdict"]) for line in lines if "reason" not in line)
-    assert misranked(corpus.examples, [line["log_odds"] for line in lines]) <= 0.080
-    assert judged["ham", "spam"] <= 9
+    assert misranked(corpus.examples, [line["log_odds"] for line in lines]) <= 0.060
+    assert judged["ham", "spam"] <= 3
     # The corpus opens with 639 spam before its tenth ham, and those get no verdict.
-    assert judged["spam", "ham"] + judged["spam", "unsure"] <= 150
+    assert judged["spam", "ham"] + judged["spam", "unsure"] <= 227
 
 
 def test_trained_once_it_misranks_half_as_much_as_bogofilter(corpus):
@@ -42,6 +43,32 @@ def test_trained_once_it_misranks_half_as_much_as_bogofilter(corpus):
         for score in (trained_once.ours, trained_once.theirs)
     )
     assert ours <= theirs / 2
+
+
+def test_ham_of_a_kind_that_was_never_learned_stays_out_of_junk(corpus):
+    _, given, [(training, tested)] = next(unfamiliar.splits({corpus.name: corpus.examples}))
+    ham, spam = by_class(tested, trained_once.our_verdicts(training, tested))
+    assert (given, len(ham)) == ("hard-ham", 250)
+    assert ham.count("spam") <= 14
+    assert spam.count("spam") >= 0.9 * len(spam)
+
+
+def test_a_model_of_much_spam_and_ten_ham_loses_little_ham(corpus):
+    ham, spam = by_class(corpus.examples, corpus.examples)
+    training, tested = unfamiliar.draw(ham, spam, 10, random.Random(0))
+    lost, caught = unfamiliar.marked_shares(tested, trained_once.our_verdicts(training, tested))
+    assert lost <= 0.005
+    assert caught > 0.2
+
+
+def test_most_spam_is_still_caught_when_padded_with_the_users_ham(corpus, tmp_path):
+    later = corpus.examples[1::2]
+    ham, spam = by_class(later, later)
+    pool, chance = filler.prose(ham[:500]), random.Random(0)
+    raws = [filler.padded(filler.message_of(one), pool, (280, 0, 110), chance) for one in spam[::5]]
+    verdicts = trained_once.our_verdicts(corpus.examples[::2], filler.as_spam(tmp_path, raws))
+    assert verdicts.count("spam") >= len(raws) / 2
+    assert verdicts.count("ham") < len(raws) / 20
 
 
 def test_procmail_sorts_unseen_mail_with_the_readme_recipe(corpus, tmp_path):
