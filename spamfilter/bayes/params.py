@@ -46,7 +46,7 @@ class Params(NamedTuple):
     # A message that the model got less wrong than this is recorded, but not counted.
     smallest_error: float = 0.02
     # In a class of `established_class` messages, errors below this are counted by sampling.
-    sampled_error: float = 0.1
+    sampled_error: float = 0.08
     established_class: int = 1000
     # The same size for a run of one label, in which small errors are all that there is.
     established_one_sided_class: int = 2000
@@ -67,7 +67,7 @@ class Params(NamedTuple):
 
     # The ceiling on a message's log likelihood ratio rises with its resemblance to the learned
     # spam, and with the share of ham in the counted messages.
-    resemblance_weight: float = 72.0
+    resemblance_weight: float = 75.0
     counted_ham_weight: float = 14.0
     # It falls with the share of unknown tokens in each of the fields of the message's origin, and
     # with the square root of the number of spam learned for each ham.
@@ -84,7 +84,7 @@ class Params(NamedTuple):
     # A long text is searched for a spam-like passage if its log likelihood ratio is below this.
     passage_search_below: float = 6.0
     # A passage is picked for its evidence, so its log likelihood ratio and its ceiling are lowered.
-    passage_discount: float = 1.0
+    passage_discount: float = 1.5
     passage_ceiling_discount: float = 3.0
     # After that, it must have this log likelihood ratio to count in place of the whole text.
     passage_minimum: float = 1.0

@@ -28,5 +28,5 @@ def test_easy_mail_still_counts_in_a_small_class_or_with_nothing_to_contrast():
 
 def test_sampling_keeps_the_average_weight():
     weights = [weight(ham_score(0.04), HAM, 0.5, 1000, draw / 256) for draw in range(256)]
-    assert set(weights) == {0, 10}
+    assert set(weights) == {0, 8}
     assert mean(weights) == pytest.approx(4, abs=0.05)

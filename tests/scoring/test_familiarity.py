@@ -44,7 +44,7 @@ def test_the_ceiling_follows_the_documented_formula():
     votes = model.votes(message({"prize1", "prize2", "new"}, {"lottery", "a", "b", "c"}).tokens)
     r = log(20.175 / 0.175)
     resemblance = (2 * r / (2 * r + 20 + 3 * 1) + r / (r + 20 + 3 * 3)) / (2 + 1.5)
-    expected = 72 * resemblance - 4 * 3 / 4 + 14 * 20 / 40 - sqrt(20 / 20)
+    expected = 75 * resemblance - 4 * 3 / 4 + 14 * 20 / 40 - sqrt(20 / 20)
     assert familiarity.ceiling(votes, model) == pytest.approx(expected)
 
 
