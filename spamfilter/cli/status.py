@@ -43,7 +43,7 @@ def command(check: bool, as_json: bool) -> None:
 
     def inspect(model: Model) -> tuple[dict[str, object], dict[str, str | None]]:
         """All that damage could upset is done here, where the reader will name the cause."""
-        if check:
+        if check and (reader.connection or not settings.shared_db):
             verify(reader.require_file(), reader.path)
         tokens = count_tokens(reader.connection) if reader.connection else 0
         size = os.path.getsize(settings.db) if reader.connection else 0

@@ -164,7 +164,7 @@ def _resaved(header: headers.Header) -> bytes:
         is_unfit = not codec or codec.startswith(("utf", "iso2022", "hz"))
         data = text.removeprefix("\ufeff").encode("utf-8" if is_unfit else codec, "replace")
         return data if b"\n" in data.rstrip() else data.replace(b"\r", b"\n")
-    if data.find(b"\n", start, end) < 0 <= data.find(b"\r", 0, end):
+    if data.find(b"\n", start, end) < 0 and b"\r" in data[:end].lstrip():
         return data.replace(b"\r", b"\n")
     return b""
 

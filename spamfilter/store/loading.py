@@ -20,7 +20,7 @@ from spamfilter.store.connection import MEMORY, NO_REVISION, read_revision
 COUNTS = "ham_weight, spam_weight, ham_messages, spam_messages"
 _BATCH = 32
 # Looking one message's tokens up costs about as much as reading so many pages in bulk.
-_PAGES_PER_MESSAGE = 6
+_PAGES_PER_MESSAGE = 3
 # The table `changes` holds the tokens of so many commits, if each changed at most so many.
 _KEPT_CHANGES = 16
 _MAX_CHANGED_TOKENS = 2000
@@ -44,7 +44,7 @@ class LazyModel(ABC):
         self.pages = pages
         self.is_whole = False
         self._fetched: list[set[str]] = [set() for _ in FIELDS]
-        self._messages_until_whole = pages // _PAGES_PER_MESSAGE
+        self._messages_fetched = 0
 
     @abstractmethod
     def stored_rows(self, field: int, tokens: Collection[str] | None) -> list[Row]:
@@ -52,19 +52,21 @@ class LazyModel(ABC):
 
     def fetch(self, features: Features) -> None:
         """Give the model the counts that it needs to score or learn one message."""
-        self.expect(1)
+        self.expect(self._messages_fetched)
         if self.is_whole:
             return
+        is_new = False
         for tokens in likelihood.lookups(features, self.model):
             for index, (field, wanted) in enumerate(zip(self.model.fields, tokens, strict=True)):
                 if missing := set(wanted) - self._fetched[index]:
                     field.add_rows(self.stored_rows(index, missing))
                     self._fetched[index] |= missing
+                    is_new = True
+        self._messages_fetched += is_new
 
     def expect(self, messages: int) -> None:
         """Read all tokens now, if that is quicker than fetching those of so many messages."""
-        self._messages_until_whole -= messages
-        if self.is_whole or self._messages_until_whole >= 0:
+        if self.is_whole or messages * _PAGES_PER_MESSAGE <= self.pages:
             return
         for index, field in enumerate(self.model.fields):
             rows, fetched = self.stored_rows(index, None), self._fetched[index]
