@@ -195,7 +195,9 @@ def _compare_all(results: Sequence[Scored]) -> list[Comparison]:
     newest_first = (name for one in reversed(results) for name in one.details.other_verdicts)
     comparisons = [_compare(name, results) for name in dict.fromkeys(newest_first)]
     complete = [one for one in comparisons if all(tally.total for tally in one.theirs)]
-    return sorted(complete, key=lambda one: not one.is_thorough)
+    # A few stray marks are no sign that any filter saw the unmarked mail.
+    shown = [one for one in complete if one.is_thorough or not one.marks_only_spam]
+    return sorted(shown, key=lambda one: not one.is_thorough)
 
 
 def _compare(name: str, results: Sequence[Scored]) -> Comparison:

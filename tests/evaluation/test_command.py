@@ -266,6 +266,13 @@ def test_the_present_filter_is_compared_on_the_same_messages(tmp_path, name, mar
         assert f"Spam missed: {name}" in text
 
 
+def test_stray_flags_are_not_taken_for_a_filter(tmp_path, maildir):
+    for day, folder in ((1, ""), (2, ".Junk"), (3, ".Junk"), (4, "")):
+        flag = "" if folder else "X-Spam: yes\n"
+        put(maildir, folder, day, received(day) + mail(day, headers=flag))
+    assert evaluate(tmp_path, maildir)[0]["other_filters"] == []
+
+
 def test_an_imap_account_is_evaluated(tmp_path):
     with dovecot.running("") as server, closing(Remote(server)) as account:
         before = account.messages("INBOX")
