@@ -26,7 +26,7 @@ def main():
         "life-sort": lambda: life.main(corpora, None, through_sort=True),
         "unfamiliar": lambda: unfamiliar.main(corpora),
         "filler": lambda: filler.main(corpora),
-        "personal": lambda: personal.main(corpora),
+        "personal": lambda: personal.main(whole[::-1]),
         "online": lambda: online.accuracy(corpora, None),
         "models": lambda: online.each_model_left_out(corpora),
         "pruning": lambda: online.pruning(largest),
@@ -37,7 +37,7 @@ def main():
         "wide": lambda: wide.main(largest, corpora),
         "sorting": lambda: sorting.main(largest),
         "daemon": lambda: daemon.main([str(largest.folder)]),
-        "estimators": estimators.main,
+        "estimators": lambda: estimators.main(whole[0].folder),
         "limits": limits.main,
     }
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)

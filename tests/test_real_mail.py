@@ -94,3 +94,18 @@ def test_procmail_sorts_unseen_mail_with_the_readme_recipe(corpus, tmp_path):
     assert placed.total() == DELIVERIES
     assert placed[0, True] <= 1
     assert placed[1, True] >= 5 * placed[1, False]
+
+
+def test_a_batch_of_unread_spam_in_the_inbox_does_not_spoil_a_first_training(corpus, tmp_path):
+    examples = random.Random(0).sample(corpus.examples, 2000)
+    ham, spam = by_class(examples, examples)
+    filed = [(one.label, read(one)) for one in ham[:600] + spam[:300]]
+    maildir = write_maildir(tmp_path / "Maildir", filed)
+    for number, one in enumerate(spam[300:400]):
+        (maildir / "new" / f"1800000{number:03}").write_bytes(read(one))
+    run("train", maildir, "--db", tmp_path / "model.db")
+    status = json.loads(run("status", "--json", "--db", tmp_path / "model.db").stdout)
+    assert 80 <= status["waiting"] <= 110
+    later = [one.source.name for one in spam[400:]]
+    lines = run("classify", *later, "--db", tmp_path / "model.db").stdout.splitlines()
+    assert sum(line.startswith(b"spam") for line in lines) > len(later) / 2

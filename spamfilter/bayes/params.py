@@ -96,11 +96,13 @@ class Params(NamedTuple):
     thin_class: int = 100
     # It does the same in a first training while at most this share of an inbox looks like spam.
     clean_share: float = 0.05
-    # A first training puts ham or spam off if it scores so far against its label, and holds it back
+    # A first training puts a message off if it scores so far against its label, and holds it back
     # if it scores as far as `contradiction` when all else is learned.
-    suspicion: tuple[float, float] = (1.0, 2.0)
+    suspicion: float = 2.0
     contradiction: float = 2.5
-    # All the ham that was put off is held back if this share has such a log likelihood ratio.
+    # Unread mail in the inbox is put off sooner. All of that is held back if this share of it has
+    # such a log likelihood ratio.
+    unread_suspicion: float = 1.0
     plain_spam: float = 4.0
     plain_spam_share: float = 0.25
     # Only a model with this many messages of each class contradicts a label.

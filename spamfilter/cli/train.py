@@ -256,4 +256,4 @@ def _described(job: Job) -> str:
     except InputError:
         return ""
     looks = "ham" if job.label else "spam"
-    return printable(f" looks like {looks}: {sender[:60]}: {subject[:80]}")
+    return printable(": ".join(filter(None, (f" looks like {looks}", sender[:60], subject[:80]))))

@@ -40,6 +40,10 @@ class _Message(NamedTuple):
         return unpack(self.reading.packed)
 
 
+def _is_unread_in_inbox(job: Job) -> bool:
+    return job.label == HAM and job.folder.role == "inbox" and "S" not in job.source.flags
+
+
 class Newcomers:
     """Learns a folder's first mail at its word, and later mail only with good reason."""
 
@@ -75,17 +79,17 @@ class Newcomers:
         for message in self._suspects:
             (job, reading), features = message, message.features
             score = trainer.score_without(reading.identity, features)
-            if labels.is_contradicted(score, job.label, params.suspicion[job.label], trainer.model):
+            if labels.is_contradicted(score, job.label, self._suspicion(job), trainer.model):
                 trainer.forget(reading.identity, features)
                 self._put_off.append(message)
         held_back = []
-        limits = [params.contradiction, params.contradiction]
-        if self._ham_holds_spam():
-            limits[HAM] = params.suspicion[HAM]
+        holds_spam = self._inbox_holds_spam()
         for message in self._put_off:
             job, features = message.job, message.features
             score = trainer.score(features)
-            if labels.is_contradicted(score, job.label, limits[job.label], trainer.model):
+            is_likely_spam = holds_spam and _is_unread_in_inbox(job)
+            limit = params.unread_suspicion if is_likely_spam else params.contradiction
+            if labels.is_contradicted(score, job.label, limit, trainer.model):
                 held_back.append(message)
             else:
                 yield job, self._learn(message, features, Belief(job.label, FOLDER), score)
@@ -97,14 +101,18 @@ class Newcomers:
             yield message.job, self._wait(message, Arrival(None, log_ratio, CONTRADICTED))
         yield from self._settle_rescues()
 
-    def _ham_holds_spam(self) -> bool:
-        """Tell whether much of the ham that was put off is plainly spam.
+    def _suspicion(self, job: Job) -> float:
+        params = self._trainer.model.params
+        return params.unread_suspicion if _is_unread_in_inbox(job) else params.suspicion
+
+    def _inbox_holds_spam(self) -> bool:
+        """Tell whether much of the unread mail that was put off is plainly spam.
 
         The rest of it is then likely to be spam too, and a few of those, once learned, would make
         the others pass. Ham of a new kind is put off as well, but the model doubts that it is spam.
         """
         params = self._trainer.model.params
-        ham = [message for message in self._put_off if message.job.label == HAM]
+        ham = [message for message in self._put_off if _is_unread_in_inbox(message.job)]
         if len(ham) < _FEWEST_PLAIN_SPAM:
             return False
         self._trainer.commit()  # This fits the calibration.
@@ -120,7 +128,7 @@ class Newcomers:
         if is_marked:
             return self._learn(message, features, Belief(job.label, USER))
         score = trainer.score(features)
-        if labels.is_contradicted(score, job.label, params.suspicion[job.label], trainer.model):
+        if labels.is_contradicted(score, job.label, self._suspicion(job), trainer.model):
             self._put_off.append(message)
             return WAITING
         outcome = self._learn(message, features, Belief(job.label, FOLDER), score)
@@ -166,7 +174,7 @@ class Newcomers:
             return False
         score = self._trainer.score(features)
         if is_thin:
-            return score < (model.params.suspicion[HAM] if reading.stamp == "ham" else 0)
+            return score < (model.params.suspicion if reading.stamp == "ham" else 0)
         self._disagreements.append(score > 0)
         return (
             score < 0 and sum(self._disagreements) <= model.params.clean_share * _AGREEMENT_WINDOW
