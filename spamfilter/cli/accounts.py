@@ -14,6 +14,7 @@ from spamfilter.config import Settings
 from spamfilter.errors import UsageError
 from spamfilter.mailboxes import Folder, FolderNames
 from spamfilter.mailboxes.imap.login import Login, parse_url
+from spamfilter.terminal import complain
 
 NEWEST = 5000
 _IMAP_OPTIONS = {
@@ -153,5 +154,5 @@ def find_mail(
         ]
         problems += scan.problems
         for note in scan.notes:
-            console.complain(note)
+            complain(note)
     return folders, problems

@@ -4,7 +4,7 @@ import click
 
 from spamfilter.cli import accounts, console, options
 from spamfilter.errors import InputError
-from spamfilter.terminal import printable
+from spamfilter.terminal import coloured, printable, to_json
 
 # As in bogofilter. Among several verdicts, the first one here decides.
 _EXIT_CODES = {"spam": 0, "unsure": 2, "ham": 1}
@@ -40,12 +40,12 @@ def command(as_json: bool, exit_code: bool, paths: tuple[str, ...]) -> int:
     settings = options.load_settings()
     folders, problems = accounts.find_mail(paths, settings, everything=True, one_message=True)
     sources = [source for folder in folders for source in folder.sources]
-    shown = {verdict: console.coloured(verdict, verdict) for verdict in _EXIT_CODES}
+    shown = {verdict: coloured(verdict, verdict) for verdict in _EXIT_CODES}
     seen = set()
     for source, result in classify_all(sources, settings, problems):
         seen.add(result.verdict)
         if as_json:
-            print(console.to_json({"source": source.name, **result.as_dict()}))
+            print(to_json({"source": source.name, **result.as_dict()}))
         else:
             name = "" if source.name == "-" else f" {printable(source.name)}"
             reason = f" ({result.reason})" if result.reason else ""

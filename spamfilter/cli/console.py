@@ -1,4 +1,4 @@
-"""How every command reads its mail, speaks and fails."""
+"""How every command finds its mail, and reports what went wrong."""
 
 from __future__ import annotations
 
@@ -10,13 +10,12 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from spamfilter.errors import InputError, SpamfilterError, UsageError
-from spamfilter.terminal import printable
+from spamfilter.terminal import complain
 
 if TYPE_CHECKING:
     from spamfilter.config import Settings
     from spamfilter.mailboxes import Folder
 
-_ANSI_COLOURS = {"spam": 31, "ham": 32, "unsure": 33}
 _INTERRUPTED = 130
 _MAX_PROBLEMS = 50
 
@@ -75,26 +74,3 @@ def report_problems(problems: Sequence[str]) -> int:
     if len(problems) > _MAX_PROBLEMS:
         complain(f"{len(problems) - _MAX_PROBLEMS} more could not be read")
     return os.EX_NOINPUT if problems else os.EX_OK
-
-
-def complain(text: str) -> None:
-    print(f"spamfilter: {printable(text)}", file=sys.stderr)
-
-
-def coloured(text: str, verdict: str) -> str:
-    if verdict not in _ANSI_COLOURS or not os.isatty(1) or os.environ.get("NO_COLOR"):
-        return text
-    return f"\x1b[{_ANSI_COLOURS[verdict]}m{text}\x1b[0m"
-
-
-def to_json(value: object) -> str:
-    """ASCII only, so it is safe on a terminal too."""
-    import json
-
-    return json.dumps(value)
-
-
-def local_time(seconds: float) -> str:
-    from datetime import datetime
-
-    return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="seconds")

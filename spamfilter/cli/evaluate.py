@@ -10,7 +10,7 @@ import click
 
 from spamfilter.cli import accounts, console, options
 from spamfilter.errors import InputError
-from spamfilter.terminal import printable
+from spamfilter.terminal import printable, to_json
 
 if TYPE_CHECKING:
     from spamfilter.config import Settings
@@ -100,10 +100,10 @@ def command(
 
         summary = Summary(results, settings, false_positive_rate, trained_on, notes)
         if write_scores:
-            write_scores("".join(f"{console.to_json(result.as_dict())}\n" for result in results))
+            write_scores("".join(f"{to_json(result.as_dict())}\n" for result in results))
         if write_report:
             write_report(page(summary))
-    lines = [console.to_json(summary.as_dict())] if as_json else wording.terminal_lines(summary)
+    lines = [to_json(summary.as_dict())] if as_json else wording.terminal_lines(summary)
     click.echo("\n".join(lines))
     return status
 

@@ -14,7 +14,7 @@ from spamfilter.errors import UsageError
 from spamfilter.features.vectorizer import extract
 from spamfilter.mail.raw import RawMessage
 from spamfilter.store.reader import Reader
-from spamfilter.terminal import printable
+from spamfilter.terminal import coloured, printable, to_json
 
 _BAR_WIDTH = 20
 _MAX_SHOWN = 200  # Characters of the sender and of the subject.
@@ -59,7 +59,7 @@ def show(data: bytes, settings: Settings, everything: bool = False) -> None:
     """Print the verdict on a message and the reasons for it."""
     raw = RawMessage(data)
     verdict, evidence, listed = _explain(raw, settings, everything)
-    name = console.coloured(verdict.verdict, verdict.verdict)
+    name = coloured(verdict.verdict, verdict.verdict)
     note = verdict.reason or verdict.rule
     reason = f" ({note})" if note else ""
     click.echo(f"{name} {verdict.probability:.4f}, log-odds {verdict.log_odds:+.2f}{reason}")
@@ -79,7 +79,7 @@ def _show_json(source: str, data: bytes, settings: Settings, everything: bool) -
     message = {"source": source, "sender": sender, "subject": subject, **verdict.as_dict()}
     baseline = [item for item in evidence if item.field == explanation.BASELINE]
     items = [item.as_dict() for item in baseline + listed]
-    click.echo(console.to_json({**message, **_parts(evidence), "evidence": items}))
+    click.echo(to_json({**message, **_parts(evidence), "evidence": items}))
 
 
 def _explain(
@@ -117,5 +117,5 @@ def _section(title: str, rows: list[tuple[str, float]]) -> None:
         bar = ""
         if os.isatty(1):
             blocks = "█" * round(_BAR_WIDTH * abs(value) / largest)
-            bar = console.coloured(f"{blocks:{_BAR_WIDTH + 1}}", "spam" if value > 0 else "ham")
+            bar = coloured(f"{blocks:{_BAR_WIDTH + 1}}", "spam" if value > 0 else "ham")
         click.echo(f"{value:+9.3f} {bar}{printable(name)}")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from spamfilter.cli import accounts, console, options
+from spamfilter.terminal import local_time, to_json
 
 if TYPE_CHECKING:
     from spamfilter.bayes.model import Model
@@ -97,11 +98,11 @@ def estimate(since: float | None, apply: bool, as_json: bool, paths: tuple[str, 
     """
     from spamfilter.bayes.params import DEFAULTS
     from spamfilter.bayes.prior import bounded
-    from spamfilter.classify import waves
+    from spamfilter.classify.bulk import estimate_wave
 
     settings = options.load_settings()
     folders, problems = accounts.find_mail(paths, settings)
-    wave = waves.estimate(folders, since, settings, problems)
+    wave = estimate_wave(folders, since, settings, problems)
     applied, refusal = None, None
     if apply and (wave.spam_share is None or wave.messages < _MIN_MESSAGES_TO_APPLY):
         refusal = (
@@ -113,7 +114,7 @@ def estimate(since: float | None, apply: bool, as_json: bool, paths: tuple[str, 
             applied, refusal = None, "the prior that you set has not lapsed yet"
     if as_json:
         declined = {"reason": refusal} if refusal else {}
-        click.echo(console.to_json({**wave._asdict(), "applied": applied, **declined}))
+        click.echo(to_json({**wave._asdict(), "applied": applied, **declined}))
     elif wave.spam_share is None:
         click.echo("There is no mail to estimate from; the prior is unchanged.")
     else:
@@ -131,7 +132,7 @@ def describe(model: Model) -> tuple[dict[str, object], str]:
     now = time.time()
     prior = model.prior(now)
     if model.has_chosen_prior(now):
-        until = console.local_time(model.chosen_prior_until)
+        until = local_time(model.chosen_prior_until)
         return {"prior": prior, "prior_origin": "set", "prior_until": until}, (
             f"{prior:.4g}, set until {until}"
         )
@@ -147,7 +148,7 @@ def _show(settings: Settings, as_json: bool = False) -> None:
 
     with closing(Reader.from_settings(settings)) as reader:
         facts, text = reader.read(describe)
-    click.echo(console.to_json(facts) if as_json else f"Spam prior: {text}")
+    click.echo(to_json(facts) if as_json else f"Spam prior: {text}")
 
 
 def _choose(

@@ -12,7 +12,7 @@ from spamfilter.errors import InputError
 from spamfilter.sorting import review
 from spamfilter.sorting.account import Account
 from spamfilter.sorting.sorter import Mail
-from spamfilter.terminal import printable
+from spamfilter.terminal import complain, local_time, printable, to_json
 
 _HEADINGS = {
     "unsure": "Mail that the filter is unsure of",
@@ -73,9 +73,9 @@ def command(limit: int, since: float | None, as_json: bool, mailboxes: tuple[str
                 click.echo(f"{_HEADINGS[kind]}, in {printable(account.name)}:")
             for mail in mails:
                 if as_json:
-                    click.echo(console.to_json({"kind": kind, **sort.as_dict(account, mail)}))
+                    click.echo(to_json({"kind": kind, **sort.as_dict(account, mail)}))
                     continue
-                date = console.local_time(mail.date)[:16].replace("T", " ")
+                date = local_time(mail.date)[:16].replace("T", " ")
                 place = f"  (in {account.folder_name(mail.folder)})" if kind == "held back" else ""
                 click.echo(f"  {date}  {sort.as_line(mail)}{printable(place)}")
                 if is_interactive:
@@ -104,7 +104,7 @@ def _ask(account: Account, mail: Mail, settings: Settings) -> None:
             moved = f", and moved to {account.folder_name(destination)}" if destination else ""
             click.echo(printable(f"    Learned as {label}{moved}."))
     except InputError as error:
-        console.complain(str(error))
+        complain(str(error))
 
 
 def _read_key() -> str:

@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from spamfilter.cli import console, options
+from spamfilter.cli import options
 from spamfilter.errors import UsageError
+from spamfilter.terminal import complain
 
 PROGRAMS = (
     *("procmail", "maildrop", "dovecot", "postfix", "exim"),
@@ -140,4 +141,4 @@ def command(program: str, **choices: Any) -> None:
     require_text(*installation.command(), *(one for one in choices.values() if type(one) is str))
     click.echo(recipes[program](installation), nl=False)
     if advice := installation.unknown_junk_advice():
-        console.complain(advice)
+        complain(advice)

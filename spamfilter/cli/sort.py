@@ -23,7 +23,7 @@ from spamfilter.sorting.sorter import Mail, Sorter, Step, account_lock, is_unrea
 from spamfilter.sorting.watch import watch
 from spamfilter.store.moves import Moves
 from spamfilter.store.opening import open_scratch_copy, open_writer
-from spamfilter.terminal import printable
+from spamfilter.terminal import coloured, complain, local_time, printable, to_json
 from spamfilter.training import bulk
 
 mailboxes_argument = click.argument(
@@ -101,7 +101,7 @@ def find_accounts(arguments: Sequence[str], settings: Settings) -> tuple[list[Ac
             for account in _accounts_of(accounts.resolve(argument, settings), settings):
                 found.setdefault(account.inbox, account)
         except SpamfilterError as error:
-            console.complain(str(error))
+            complain(str(error))
             status = status or error.exit_code
     return list(found.values()), status
 
@@ -123,7 +123,7 @@ def for_each(found: Sequence[Account], work: Callable[[Account], int]) -> int:
             with closing(account):
                 statuses.append(work(account))
         except SpamfilterError as error:
-            console.complain(str(error))
+            complain(str(error))
             statuses.append(error.exit_code)
     return next(filter(None, statuses), os.EX_OK)
 
@@ -145,7 +145,7 @@ def learn(sorter: Sorter, *, quiet: bool = False) -> tuple[list[Folder], bulk.Re
     scan = sorter.account.scan(sorter.trainer.history.marks_by_key)
     sorter.problems += scan.problems
     for note in () if quiet else scan.notes:
-        console.complain(note)
+        complain(note)
     train_on = bulk.train if quiet else train.train
     if old_mail := sorter.without_new_mail(scan.folders):
         train_on(sorter.trainer, old_mail, sorter.settings, [])
@@ -166,11 +166,11 @@ def _sort(account: Account, request: _Request, run: int, *, is_first_pass: bool 
         _, report = learn(sorter, quiet=not is_chatty)
         moved = _carry_out(sorter, sorter.plan(report.waiting), "sort", run, request)
         if is_chatty and (reason := untrained_reason(sorter.trainer.model)):
-            console.complain(f"no verdicts yet: {reason}")
+            complain(f"no verdicts yet: {reason}")
         elif is_chatty and os.isatty(2):
             ham, spam = sorter.trainer.model.messages
             outcome = f"{moved} to move" if request.dry_run else f"{moved} moved"
-            console.complain(f"{account.name}: {outcome}; the model has {ham} ham and {spam} spam")
+            complain(f"{account.name}: {outcome}; the model has {ham} ham and {spam} spam")
         return console.report_problems(sorter.problems)
 
 
@@ -194,7 +194,7 @@ def _undo_all(found: Sequence[Account], request: _Request) -> int:
 
     status = for_each(found, undo) if last_run else os.EX_OK
     if not (status or any(moved) or request.quiet):
-        console.complain("there is nothing to undo")
+        complain("there is nothing to undo")
     return status
 
 
@@ -208,7 +208,7 @@ def _carry_out(sorter: Sorter, steps: list[Step], kind: str, run: int, request: 
             continue
         if request.as_json:
             facts = {"destination": folder, "dry_run": request.dry_run}
-            click.echo(console.to_json(as_dict(sorter.account, mail) | facts))
+            click.echo(to_json(as_dict(sorter.account, mail) | facts))
         else:
             verb = "Would move" if request.dry_run else "Moved"
             click.echo(f"{verb} to {printable(folder)}: {as_line(mail)}")
@@ -216,7 +216,7 @@ def _carry_out(sorter: Sorter, steps: list[Step], kind: str, run: int, request: 
 
 
 def as_line(mail: Mail) -> str:
-    probability = console.coloured(f"{mail.verdict.probability:.4f}", mail.verdict.verdict)
+    probability = coloured(f"{mail.verdict.probability:.4f}", mail.verdict.verdict)
     sender, subject = mail.sender[:_SENDER_WIDTH], mail.subject[:_SUBJECT_WIDTH]
     return f"{probability}  {sender or '(no sender)'}  {subject or '(no subject)'}"
 
@@ -226,7 +226,7 @@ def as_dict(account: Account, mail: Mail) -> dict[str, object]:
         "account": account.name,
         "source": mail.source.name,
         "folder": account.folder_name(mail.folder),
-        "date": console.local_time(mail.date),
+        "date": local_time(mail.date),
         "sender": mail.sender,
         "subject": mail.subject,
         **mail.verdict.as_dict(),
@@ -243,7 +243,7 @@ def _watch_all(found: Sequence[Account], request: _Request) -> int:
         def sort() -> None:
             _sort(account, request, _new_run(), is_first_pass=not next(passes))
 
-        watch(account, sort, console.complain)
+        watch(account, sort, complain)
 
     if len(found) <= 1:
         return for_each(found, keep_sorting)

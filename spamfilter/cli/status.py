@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from spamfilter.cli import console, options
+from spamfilter.cli import options
 from spamfilter.cli.prior import describe as describe_prior
-from spamfilter.terminal import printable
+from spamfilter.terminal import local_time, printable, to_json
 
 if TYPE_CHECKING:
     from spamfilter.bayes.model import Model
@@ -47,7 +47,7 @@ def command(check: bool, as_json: bool) -> None:
             verify(reader.require_file(), reader.path)
         tokens = count_tokens(reader.connection) if reader.connection else 0
         size = os.path.getsize(settings.db) if reader.connection else 0
-        trained = console.local_time(model.last_training) if model.last_training else None
+        trained = local_time(model.last_training) if model.last_training else None
         # A personal model gives its verdicts, and has its prior, together with the shared one.
         judging = layers.read(lambda both: both) if settings.shared_db else model
         prior_facts, prior_text = describe_prior(judging)
@@ -94,7 +94,7 @@ def command(check: bool, as_json: bool) -> None:
     with closing(Reader(settings.db)) as reader, closing(Reader.from_settings(settings)) as layers:
         facts, rows = reader.read(inspect)
     if as_json:
-        click.echo(console.to_json({**facts, "check": "ok"} if check else facts))
+        click.echo(to_json({**facts, "check": "ok"} if check else facts))
         return
     for name, value in rows.items():
         if value:

@@ -2,9 +2,9 @@
 
 import click
 
-from spamfilter.cli import console, options
+from spamfilter.cli import options
 from spamfilter.errors import UsageError
-from spamfilter.terminal import printable
+from spamfilter.terminal import coloured, printable, to_json
 
 
 @click.command(short_help="Show what the model knows about words.")
@@ -55,11 +55,9 @@ def command(top: int, as_json: bool, words: tuple[str, ...]) -> None:
     if not as_json:
         click.echo("    ham    spam  P(word|ham)  P(word|spam)  log ratio  field      token")
     for entry in entries:
-        ratio = console.coloured(
-            f"{entry.log_ratio:+10.2f}", "spam" if entry.log_ratio > 0 else "ham"
-        )
+        ratio = coloured(f"{entry.log_ratio:+10.2f}", "spam" if entry.log_ratio > 0 else "ham")
         click.echo(
-            console.to_json(entry._asdict())
+            to_json(entry._asdict())
             if as_json
             else f"{entry.ham:7} {entry.spam:7} {entry.p_ham:12.5f} {entry.p_spam:13.5f} {ratio}"
             f"  {entry.field:10} {printable(entry.token)}"

@@ -12,7 +12,7 @@ import click
 
 from spamfilter.cli import accounts, console, options
 from spamfilter.errors import DataError, InputError, SpamfilterError, UsageError
-from spamfilter.terminal import printable
+from spamfilter.terminal import coloured, complain, printable
 
 if TYPE_CHECKING:
     from spamfilter.bayes.model import Model
@@ -108,12 +108,12 @@ def command(
         _print_waiting(report)
         status = console.report_problems(problems)
         for name in unknown[:10]:
-            console.complain(_cannot_tell(name))
+            complain(_cannot_tell(name))
         if not status and named & set(map(os.path.normpath, unknown)):
             status = os.EX_USAGE
         if is_rebuild and not dry_run:
             if status:
-                console.complain("the model is unchanged: some mail could not be learned")
+                complain("the model is unchanged: some mail could not be learned")
                 return status
             _require_no_worse(trainer.model, settings.db)
             replace(settings.db, writer)
@@ -141,7 +141,7 @@ def train(
     with options.progress(total, "Training") as advance:
         report = bulk.train(trainer, folders, settings, problems, advance, is_told=is_told)
     for folder in report.spam_like:
-        console.complain(f"left out {folder.name}, as its mail looks like spam; {_CANNOT_TELL}")
+        complain(f"left out {folder.name}, as its mail looks like spam; {_CANNOT_TELL}")
     return report
 
 
@@ -226,7 +226,7 @@ def _print_tallies(
         rows.setdefault((folder.label, name), Counter()).update(tally)
     for (label, name), tally in rows.items():
         counts = ", ".join(f"{tally[key]} {text}" for key, text in _OUTCOMES.items() if tally[key])
-        click.echo(f"{console.coloured(label.ljust(7), label)} {printable(name)}: {counts}")
+        click.echo(f"{coloured(label.ljust(7), label)} {printable(name)}: {counts}")
     total = sum(tallies, Counter[str]())
     summary = ", ".join(
         f"{total[key]} {text}" for key, text in _OUTCOMES.items() if total[key] or key != "waiting"
