@@ -75,8 +75,8 @@ class Params(NamedTuple):
     imbalance_weight: float = 1.0
     # What each unknown token adds to a field's damping, when resemblance is measured.
     unknown_token_damping: float = 3.0
-    # Unfamiliar mail may still lean this far towards spam, which is unsure at any usual prior.
-    lowest_ceiling: float = 1.0
+    # Unfamiliar mail may still lean this far to spam, which is unsure at any estimated prior.
+    lowest_ceiling: float = 0.9
     # The share of the log likelihood ratio that is discarded while a class is empty. It falls to
     # nothing as the class grows to `minimum_class`.
     untrained_doubt: float = 0.5
@@ -87,7 +87,7 @@ class Params(NamedTuple):
     passage_discount: float = 1.5
     passage_ceiling_discount: float = 3.0
     # After that, it must have this log likelihood ratio to count in place of the whole text.
-    passage_minimum: float = 1.0
+    passage_minimum: float = 0.9
 
     # The filter learns from its own verdict where the log likelihood ratio is beyond these.
     sure_ham: float = -4.5

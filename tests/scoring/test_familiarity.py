@@ -4,7 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spamfilter.bayes.params import HAM, SPAM
+from spamfilter.bayes.odds import logit
+from spamfilter.bayes.params import DEFAULTS, HAM, SPAM
+from spamfilter.classify.verdict import verdict_at
+from spamfilter.config import Settings
 from spamfilter.features.metadata import NAMES
 from spamfilter.features.tokenizer import FIELDS
 from spamfilter.features.vectorizer import Features
@@ -83,3 +86,8 @@ def test_doubt_never_adds_evidence_for_spam_or_turns_it_into_evidence_for_ham(wo
     found = assess(message(words | unknown(strangers), unknown(strangers)), model)
     lowest = min(found.calibrated, model.params.lowest_ceiling)
     assert lowest - 1e-9 <= found.log_ratio <= found.calibrated
+
+
+def test_no_estimated_prior_makes_wholly_unfamiliar_mail_spam():
+    log_odds = DEFAULTS.lowest_ceiling + logit(DEFAULTS.estimated_prior_bounds[1])
+    assert verdict_at(log_odds, Settings()) == "unsure"
