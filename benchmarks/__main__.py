@@ -27,7 +27,7 @@ def main():
         "unfamiliar": lambda: unfamiliar.main(corpora),
         "filler": lambda: filler.main(corpora),
         "personal": lambda: personal.main(whole[::-1]),
-        "online": lambda: online.accuracy(corpora, None),
+        "online": lambda: online.accuracy(corpora),
         "models": lambda: online.each_model_left_out(corpora),
         "pruning": lambda: online.pruning(largest),
         "once": lambda: trained_once.scenarios(corpora),

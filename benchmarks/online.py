@@ -6,8 +6,6 @@ from benchmarks.common import Bogofilter, by_class, heading, log_odds, misranked
 from benchmarks.trained_once import BOGOFILTER_CUTOFFS
 from spamfilter.bayes.params import DEFAULTS, Params
 from spamfilter.config import Settings
-from spamfilter.evaluation import measures, report
-from spamfilter.evaluation.plot import Curve, line_plot
 from spamfilter.evaluation.replay import replay
 
 
@@ -15,7 +13,7 @@ def with_both_classes(corpora):
     return [corpus for corpus in corpora if len({one.label for one in corpus.examples}) == 2]
 
 
-def accuracy(corpora, plot_file):
+def accuracy(corpora):
     """Each cell is ours / bogofilter's."""
     heading(
         *("Corpus", "(1-ROCA)%", "Ham marked spam", "Spam not marked"),
@@ -37,13 +35,6 @@ def accuracy(corpora, plot_file):
             f"{len(missed):,} / {sum(score < their_cutoff for score in their_spam):,}",
             f"{sum(one.reason is None for one in missed):,}",
         )
-        if plot_file and len(examples) == max(len(other.examples) for other in corpora):
-            curves = [
-                Curve("spamfilter", *measures.trade_off(*by_class(examples, log_odds(results)))),
-                Curve("bogofilter", *measures.trade_off(their_ham, their_spam), "orange"),
-            ]
-            title = f"Spam missed against ham lost on {corpus.name}"
-            plot_file.write_text(line_plot(title, curves, report.HAM_LOST, report.SPAM_MISSED))
 
 
 def replay_bogofilter(examples):

@@ -1,11 +1,13 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from docs import reference
 from spamfilter.cli.main import cli
+from tests.store.generated import fill
 from tests.support import ROOT, run
 
 PAGES = [ROOT / "README.md", ROOT / "corpus/README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -32,11 +34,13 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in ROOT.glob("docs/*.md") if page.name not in readme] == []
 
 
-def test_the_readme_shows_the_recipe_that_setup_prints():
+def test_the_manual_shows_the_recipe_that_setup_prints():
     def rules(text):
         return re.findall(r"(?m)^(?::0.*|\*.*|DEFAULT=)", text)
 
-    shown = re.search(r"```procmail\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    fill(Path.home() / "Maildir", "ham", [])
+    page = (ROOT / "docs/recipes.md").read_text()
+    shown = re.search(r"```procmail\n(.*?)```", page, re.DOTALL)[1]
     assert rules(shown) == rules(run("setup", "procmail").stdout.decode()) != []
 
 

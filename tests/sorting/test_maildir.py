@@ -1,7 +1,6 @@
 """File names, layouts, and the real mbsync."""
 
 import json
-import os
 import re
 import subprocess
 
@@ -85,13 +84,14 @@ def test_what_is_no_maildir_is_refused(tmp_path):
     assert b"name a Maildir" in run("sort", tmp_path / "inbox.mbox", status=66).stderr
 
 
-@pytest.mark.skipif(not os.getuid(), reason="root may write anywhere")
 def test_a_spam_folder_that_cannot_be_written_costs_no_mail(local):
     local.sort()
     local.deliver(spam("new"))
-    (local.root / ".Junk/new").chmod(0o500)
+    part = local.root / ".Junk/new"
+    part.rmdir()
+    part.symlink_to("on a disk that is not mounted")  # Unlike a mode, this stops root too.
     assert b"cannot move" in local.run("sort", status=74).stderr
-    (local.root / ".Junk/new").chmod(0o700)
+    part.unlink()
     assert local.sort() == ["new"]
 
 
