@@ -31,6 +31,8 @@ def main():
         "models": lambda: online.each_model_left_out(corpora),
         "pruning": lambda: online.pruning(largest),
         "once": lambda: trained_once.scenarios(corpora),
+        "wrong-labels": lambda: trained_once.wrong_labels(corpora),
+        "one-sided": lambda: trained_once.one_class_at_a_time(corpora),
         "calibration": lambda: trained_once.calibration(corpora),
         "speed": lambda: speed.targets(whole, largest),
         "scale": lambda: speed.scale(largest),

@@ -1,13 +1,25 @@
 """Accuracy and calibration with no feedback after training."""
 
 import random
+from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
 
-from benchmarks.common import Bogofilter, by_class, heading, log_odds, misranked, row
+from benchmarks.common import (
+    Bogofilter,
+    by_class,
+    heading,
+    log_odds,
+    misranked,
+    read,
+    row,
+    write_maildir,
+)
+from benchmarks.timing import seconds, spamfilter
 from spamfilter.bayes import prior
 from spamfilter.bayes.odds import logit, sigmoid
 from spamfilter.bayes.params import DEFAULTS
+from spamfilter.classify.bulk import classify_all
 from spamfilter.classify.verdict import verdict_at
 from spamfilter.config import Settings
 from spamfilter.evaluation import measures
@@ -66,7 +78,6 @@ def training_sets(examples):
         "50 and 50": [sample(ham, 50, c) + sample(spam, 50, c) for c in chances],
         "all ham, 75 spam": [ham + sample(spam, 75, c) for c in chances],
         "75 ham, all spam": [sample(ham, 75, c) + spam for c in chances],
-        "2% of labels wrong": [with_wrong_labels(examples, c) for c in chances[:2]],
         "all ham, latest twelfth of spam": [ham + spam[-len(spam) // 12 :]],
     }
 
@@ -132,3 +143,37 @@ def estimate_error(ham, spam, share, size=600):
         abs(prior.estimate(c.choices(spam, k=count) + c.choices(ham, k=size - count)) - share)
         for c in map(random.Random, range(DRAWS))
     )
+
+
+def wrong_labels(corpora):
+    """Train on the first half with 2% of its labels swapped, and test on the second."""
+    heading("(1-ROCA)%", "Ours", "bogofilter's", "Ratio")
+    for corpus in trainable(corpora):
+        first, later = corpus.halves()
+        training = with_wrong_labels(first, random.Random(0))
+        own, peer = (misranked(later, score(training, later)) for score in (ours, theirs))
+        row(corpus.name, f"{own:.3f}", f"{peer:.3f}", f"{own / peer:.2f}" if peer else "")
+
+
+def one_class_at_a_time(corpora):
+    """Compare `train --spam` followed by `train --ham` with one command, on the two halves."""
+    heading("(1-ROCA)%", "One command", "Spam, then ham", "Ratio")
+    for corpus in trainable(corpora):
+        first, later = corpus.halves()
+        with TemporaryDirectory() as folder:
+            maildir = write_maildir(Path(folder, "Maildir"), [(e.label, read(e)) for e in first])
+            orders = [[maildir]], [["--spam", maildir / ".Junk"], ["--ham", maildir]]
+            together, apart = (
+                misranked(later, scores_after(Path(folder, f"{len(runs)}.db"), runs, later))
+                for runs in orders
+            )
+        ratio = f"{apart / together:.2f}" if together else ""
+        row(corpus.name, f"{together:.3f}", f"{apart:.3f}", ratio)
+
+
+def scores_after(db, runs, later):
+    """Run `train` with each list of arguments, and give the log odds of the later mail."""
+    for arguments in runs:
+        seconds(spamfilter(db, "train", *arguments))
+    verdicts = classify_all([one.source for one in later], Settings(db=str(db)), [])
+    return [verdict.log_odds for _, verdict in verdicts]
