@@ -70,7 +70,9 @@ def test_a_broken_model(model, kept):
 
 def test_a_locked_model(model):
     with closing(sqlite3.connect(model, isolation_level=None)) as holder:
-        holder.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
+        # A file with no log is read without locks, so this commit is left in the log.
+        holder.executescript("PRAGMA locking_mode = EXCLUSIVE")
+        holder.execute("REPLACE INTO state VALUES ('held', 1)")
         assert "locked" in reason("filter", "--db", model)
 
 

@@ -71,11 +71,12 @@ def test_most_spam_is_still_caught_when_padded_with_the_users_ham(corpus, tmp_pa
     assert verdicts.count("ham") < len(raws) / 20
 
 
-def test_procmail_sorts_unseen_mail_with_the_readme_recipe(corpus, tmp_path):
+def test_procmail_sorts_unseen_mail_with_the_recipe_in_the_manual(corpus, tmp_path):
     db, target = tmp_path / "model.db", write_maildir(tmp_path / "Maildir", [])
     learned = [(one.label, read(one)) for one in corpus.examples[::2]]
     run("train", write_maildir(tmp_path / "old", learned), "--db", db)
-    recipe = re.search(r"```procmail\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    page = (ROOT / "docs/recipes.md").read_text()
+    recipe = re.search(r"```procmail\n(.*?)```", page, re.DOTALL)[1]
     recipe = recipe.replace("/home/you/.local/bin/spamfilter", COMMAND)
     recipe = recipe.replace("/home/you/.local/share/spamfilter/model.db", str(db))
     (tmp_path / "rc").write_text(recipe.replace("/home/you", str(tmp_path)))
