@@ -269,10 +269,10 @@ def main(corpora, plot_file, *, through_sort=False):
             row(name, *("{:,}, {:,}".format(*mistakes(days, one.result())) for days, one in pairs))
     if plot_file:
         lines = (
-            ("spamfilter, half corrected", f"User {USERS[1].name}", "blue", "line"),
-            ("spamfilter, none corrected", f"User {USERS[-1].name}", "blue", "dashed"),
-            ("bogofilter, half corrected", f"`bogofilter -u`, {USERS[1].name}", "orange", "line"),
-            ("bogofilter, none corrected", "`bogofilter -u`, no corrections", "orange", "dashed"),
+            ("spamfilter", f"User {USERS[1].name}", "blue", "line"),
+            ("", f"User {USERS[-1].name}", "blue", "dashed"),
+            ("bogofilter", f"`bogofilter -u`, {USERS[1].name}", "orange", "line"),
+            ("", "`bogofilter -u`, no corrections", "orange", "dashed"),
         )
         curves = [
             Curve(label, *caught_over_time(streams, [one.result() for one in results[name]]), *look)

@@ -87,7 +87,7 @@ def _axes(x_axis: Axis, y_axis: Axis) -> Iterator[str]:
 
 def _legend(curves: Sequence[Curve]) -> Iterator[str]:
     x: float = _LEFT - 20
-    for curve in curves:
+    for curve in [curve for curve in curves if curve.name]:
         yield _draw(curve, [(x, 14), (x + 16, 14)], [(x + 8, 14)])
         yield _text(curve.name, x + 21, 18, "start")
         x += 42 + len(curve.name) * _LETTER_WIDTH
