@@ -24,8 +24,8 @@ IMAPStore far
 Account server
 
 MaildirStore near
-Path ~/Post/work/
-Inbox ~/Post/work/Inbox
+Path ~/Post/office/
+Inbox ~/Post/office/Inbox
 SubFolders Verbatim
 
 Channel work
@@ -46,10 +46,10 @@ def server():
 
 
 class Account:
-    """An account on the server that mbsync keeps in ~/Post/work, with an empty spam folder."""
+    """An account on the server that mbsync keeps in ~/Post/office, with an empty spam folder."""
 
     def __init__(self, server, imap, user, scratch):
-        self.imap, self.scratch, self.local = imap, scratch, Path.home() / "Post/work"
+        self.imap, self.scratch, self.local = imap, scratch, Path.home() / "Post/office"
         self.local.mkdir(parents=True)
         imap.create_folder("Spam")
         settings = MBSYNCRC.format(port=server.plain_port, user=user, password=dovecot.PASSWORD)
