@@ -114,10 +114,6 @@ def _account_at(url: str, settings: Settings) -> dict[str, str]:
     return {}
 
 
-def folder_names(settings: Settings) -> FolderNames:
-    return FolderNames(settings.spam_folders, settings.ham_folders, settings.skip_folders)
-
-
 def find_mail(
     arguments: Sequence[str],
     settings: Settings,
@@ -148,7 +144,7 @@ def find_mail(
         limit = newest(None if everything else NEWEST)
         connection = Connection(mailbox.login())
         click.get_current_context().call_on_close(connection.close)
-        scan = scan_url(connection, folder_names(settings), limit, known_keys)
+        scan = scan_url(connection, FolderNames.from_settings(settings), limit, known_keys)
         folders += [
             one._replace(name=argument) if connection.url.folder else one for one in scan.folders
         ]

@@ -56,9 +56,7 @@ def find_mail(
 
     if not paths and os.isatty(0):
         raise UsageError("name the mail to read, or pipe it in")
-    names = mailboxes.FolderNames(
-        settings.spam_folders, settings.ham_folders, settings.skip_folders
-    )
+    names = mailboxes.FolderNames.from_settings(settings)
     scan = mailboxes.scan(paths, names, one_message)
     if not paths and not scan.problems and not any(f.sources or f.ignored for f in scan.folders):
         raise InputError("there is no mail on standard input")

@@ -16,7 +16,7 @@ from spamfilter.classify.verdict import untrained_reason
 from spamfilter.cli import accounts, console, options, train
 from spamfilter.config import Settings
 from spamfilter.errors import SpamfilterError, UsageError
-from spamfilter.mailboxes import Folder
+from spamfilter.mailboxes import Folder, FolderNames
 from spamfilter.sorting import maildir_account
 from spamfilter.sorting.account import Account, MayMove
 from spamfilter.sorting.sorter import Mail, Sorter, Step, account_lock, is_unread, is_untouched
@@ -107,7 +107,8 @@ def find_accounts(arguments: Sequence[str], settings: Settings) -> tuple[list[Ac
 
 
 def _accounts_of(mailbox: accounts.Mailbox, settings: Settings) -> Sequence[Account]:
-    names, folders = accounts.folder_names(settings), (mailbox.junk_folder, mailbox.unsure_folder)
+    names = FolderNames.from_settings(settings)
+    folders = mailbox.junk_folder, mailbox.unsure_folder
     if not accounts.is_url(mailbox.mailbox):
         return maildir_account.accounts_at(mailbox.mailbox, names, *folders)
     from spamfilter.sorting.imap_account import ImapAccount

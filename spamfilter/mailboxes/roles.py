@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from spamfilter.config import Settings
 from spamfilter.mail.raw import RawMessage
 from spamfilter.mailboxes.folder_names import ROLES
 
@@ -40,6 +41,10 @@ class FolderNames(NamedTuple):
     spam: Sequence[str] = ()
     ham: Sequence[str] = ()
     skip: Sequence[str] = ()
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> "FolderNames":
+        return cls(settings.spam_folders, settings.ham_folders, settings.skip_folders)
 
 
 class Place(NamedTuple):

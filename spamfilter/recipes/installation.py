@@ -50,9 +50,7 @@ class Installation:
     @property
     def folder_names(self) -> mailboxes.FolderNames:
         settings = self.settings
-        return mailboxes.FolderNames(
-            settings.spam_folders, settings.ham_folders, settings.skip_folders
-        )
+        return mailboxes.FolderNames.from_settings(settings)
 
     @property
     def config_option(self) -> list[str]:
