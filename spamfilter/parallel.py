@@ -18,7 +18,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 SMALL_JOB = 100  # Forking costs more than it saves below this many items.
-_CHUNK = 32
+_CHUNK = 64
 _PIPE_BYTES = 1 << 20
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Sequence
 
 from spamfilter.bayes import prior
-from spamfilter.bayes.field import NO_VOTES, Field, Votes
+from spamfilter.bayes.field import Field
 from spamfilter.bayes.gaussian import Gaussian, Values
 from spamfilter.bayes.params import DEFAULTS, HAM, SPAM, Params
+from spamfilter.bayes.votes import NO_VOTES, Votes
 
 Tokens = Sequence[Collection[str]]  # The distinct tokens of each field.
 

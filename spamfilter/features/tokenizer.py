@@ -1,15 +1,18 @@
 """Turn a message into tokens, grouped by the field that they come from."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from itertools import compress, groupby
+from typing import TypeVar
 
 from spamfilter.features import words
 from spamfilter.mail import addresses, letters, mime
 from spamfilter.mail.headers import decode_words
 from spamfilter.mail.links import MAX_LINKS, site
 from spamfilter.mail.message import Message
+
+Bag = TypeVar("Bag")
 
 # Recorded with each learned message. Raise it when the same mail would give other features.
 VERSION = 2
@@ -61,23 +64,23 @@ _TO_PATTERN = bytes.maketrans(
 )
 
 
-def tokenize(message: Message, opening: str) -> list[list[str]]:
-    """Return the tokens of each of `FIELDS`, given the part of the text that is analysed."""
-    subject = words.prose(message.subject[:200])
-    body = words.prose(opening[:MAX_UNSPACED] if _is_unspaced(opening) else opening)
-    hops = [_without_date(hop)[:300] for hop in message.received[-MAX_HOPS:]]
-    return [
-        subject + words.pairs(["^", *subject]),
-        _addresses(message),
-        words.hosts(" ".join(hops)),
-        _other_fields(message),
-        _structure(message),
-        _patterns(message),
-        body,
-        words.pairs(body[: MAX_PAIRS + 1]),
-        words.names(_ending(message.text)),
-        _links(message),
-    ]
+def tokenize(
+    messages: Sequence[Message], openings: Sequence[str], bag: Callable[[list[str]], Bag]
+) -> list[tuple[Bag, ...]]:
+    """Return each message's tokens in each of `FIELDS`, given the part of its text that counts.
+
+    `bag` collects the tokens of one field. The work goes field by field, which is quicker.
+    """
+
+    def column(tokens_of: Callable[[Message], list[str]]) -> list[Bag]:
+        return list(map(bag, map(tokens_of, messages)))
+
+    header = list(
+        map(column, (_subject, _addresses, _relays, _other_fields, _structure, _patterns))
+    )
+    bodies = list(map(_body, openings))
+    pairs = [bag(words.pairs(body[: MAX_PAIRS + 1])) for body in bodies]
+    return list(zip(*header, map(bag, bodies), pairs, column(_ending), column(_links), strict=True))
 
 
 def has_gtube(tokens: Sequence[Collection[str]]) -> bool:
@@ -90,11 +93,24 @@ def _is_unspaced(text: str) -> bool:
     return not text.isascii() and len(text.encode()) > 2 * len(text) > 12 * text.count(" ")
 
 
-def _ending(text: str) -> str:
-    ending = " ".join(text.rstrip()[-1000:].rsplit(None, _ENDING_WORDS)[-_ENDING_WORDS:])
+def _subject(message: Message) -> list[str]:
+    subject = words.prose(message.subject[:200])
+    return subject + words.pairs(["^", *subject])
+
+
+def _body(opening: str) -> list[str]:
+    return words.prose(opening[:MAX_UNSPACED] if _is_unspaced(opening) else opening)
+
+
+def _ending(message: Message) -> list[str]:
+    ending = " ".join(message.text.rstrip()[-1000:].rsplit(None, _ENDING_WORDS)[-_ENDING_WORDS:])
     if _is_unspaced(ending):
-        return ending[-2 * _ENDING_WORDS :]
-    return ending.encode(errors="ignore")[-_ENDING_BYTES:].decode(errors="ignore")
+        return words.names(ending[-2 * _ENDING_WORDS :])
+    return words.names(ending.encode(errors="ignore")[-_ENDING_BYTES:].decode(errors="ignore"))
+
+
+def _relays(message: Message) -> list[str]:
+    return words.hosts(" ".join([_without_date(hop)[:300] for hop in message.received[-MAX_HOPS:]]))
 
 
 def _without_date(hop: str) -> str:

@@ -84,14 +84,15 @@ def extract_all(batch: Iterable[RawMessage]) -> list[Features]:
     messages = list(map(Message, batch))
     openings = list(map(_opening, messages))
     measurements = list(map(metadata.measure, messages, openings))
-    bags = [list(map(set, tokens)) for tokens in map(tokenizer.tokenize, messages, openings)]
+    bags = tokenizer.tokenize(messages, openings, set)
     return list(map(Features, bags, measurements, map(_searched_text, messages)))
 
 
 def count_tokens(raw: bytes) -> dict[str, int]:
     """Give a bag of words, with keys such as `body:hello`."""
     message = Message(RawMessage(raw))
-    fields = zip(tokenizer.FIELDS, tokenizer.tokenize(message, _opening(message)), strict=True)
+    [by_field] = tokenizer.tokenize([message], [_opening(message)], list)
+    fields = zip(tokenizer.FIELDS, by_field, strict=True)
     return Counter([f"{field}:{token}" for field, tokens in fields for token in tokens])
 
 

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from encodings import cp1252
 from functools import cache, lru_cache
 
 import webencodings
@@ -47,7 +48,11 @@ _ALIASES = {
 }
 
 _STRAY_BYTES = "spamfilter.stray-bytes"
-_NOT_UTF8 = rb"(?>[^\xc2-\xf4]++|[\xc2-\xf4](?![\x80-\xbf]))*+"
+# What can follow a stray byte and be read in the same way.
+_STRAY_RUNS = {
+    "utf-8": rb"(?>[^\xc2-\xf4]++|[\xc2-\xf4](?![\x80-\xbf]))*+",
+    "iso2022_jp": rb"[\x80-\xff]*+",
+}
 
 
 def decode(data: bytes, label: str = "") -> str:
@@ -95,10 +100,17 @@ def _squeezed(label: str) -> str:
 def _read_stray_bytes(error: UnicodeError) -> tuple[str, int]:
     """Read bytes that do not fit the charset as the Western letters that they most often are."""
     assert isinstance(error, UnicodeDecodeError)
-    # One call for each byte would be slow, so UTF-8 resumes only where a character could start.
-    more = error.encoding == "utf-8" and re.compile(_NOT_UTF8).match(error.object, error.end)
+    # One call for each byte would be slow, so decoding resumes only where a character could start.
+    more = _stray_run(error.encoding).match(error.object, error.end)
     end = more.end() if more else error.end
-    return error.object[error.start : end].decode(WESTERN, "replace"), end
+    return codecs.charmap_decode(error.object[error.start : end], "replace", cp1252.decoding_table)[
+        0
+    ], end
+
+
+@cache
+def _stray_run(codec: str) -> re.Pattern[bytes]:
+    return re.compile(_STRAY_RUNS.get(codec, b""))
 
 
 codecs.register_error(_STRAY_BYTES, _read_stray_bytes)

@@ -79,8 +79,11 @@ class Document:
         self.tree = LexborHTMLParser(source)
         self._is_rewritten = is_rewritten
         # One pass in Python is quicker than the dozens of searches that it saves.
+        root = self.tree.root
         self.elements: list[Element] = [
-            (node, node.tag or "", node.attributes) for node in self.tree.css("*")
+            (node, node.tag or "", node.attributes)
+            for node in (root.traverse() if root else ())
+            if node.is_element_node
         ]
         if is_rewritten:
             self.elements = [

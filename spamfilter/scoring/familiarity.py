@@ -8,8 +8,8 @@ count as sure spam only if it resembles the spam that was learned.
 from collections.abc import Sequence
 from math import sqrt
 
-from spamfilter.bayes.field import Votes
 from spamfilter.bayes.model import Model
+from spamfilter.bayes.votes import Votes
 from spamfilter.features.tokenizer import FIELDS
 
 # The fields that say who sent a message, through which servers and with what program.

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from spamfilter.bayes.field import Votes
 from spamfilter.bayes.model import Model, Tokens
+from spamfilter.bayes.votes import Votes
 from spamfilter.features.vectorizer import Features
 from spamfilter.scoring import familiarity, passages
 

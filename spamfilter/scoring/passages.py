@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from spamfilter.bayes.field import Votes
 from spamfilter.bayes.model import Model, Tokens
+from spamfilter.bayes.votes import Votes
 from spamfilter.features.vectorizer import BODY, TEXT_FIELDS, Features
 from spamfilter.scoring.familiarity import ORIGIN
 

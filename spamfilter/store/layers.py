@@ -75,7 +75,7 @@ class _Sum(LazyModel):
             if added:
                 more = map(mul, added.model.fields[index].totals, self._scales)
                 totals = tuple(map(add, totals, more))
-            field.add_totals(totals)
+            field.load_totals(totals)
 
     def stored_rows(self, field: int, tokens: Collection[str] | None) -> list[Row]:
         if self._base.is_whole and tokens is not None:

@@ -59,7 +59,7 @@ class LazyModel(ABC):
         for tokens in likelihood.lookups(features, self.model):
             for index, (field, wanted) in enumerate(zip(self.model.fields, tokens, strict=True)):
                 if missing := set(wanted) - self._fetched[index]:
-                    field.add_rows(self.stored_rows(index, missing))
+                    field.load(self.stored_rows(index, missing))
                     self._fetched[index] |= missing
                     is_new = True
         self._messages_fetched += is_new
@@ -70,7 +70,7 @@ class LazyModel(ABC):
             return
         for index, field in enumerate(self.model.fields):
             rows, fetched = self.stored_rows(index, None), self._fetched[index]
-            field.add_rows([row for row in rows if row[0] not in fetched] if fetched else rows)
+            field.load([row for row in rows if row[0] not in fetched] if fetched else rows)
         self.is_whole, self._fetched = True, []
 
 
@@ -90,7 +90,7 @@ class Snapshot(LazyModel):
         self._last_change = None if self._revision == NO_REVISION else _last_change(connection)
         self._needs_smoothing, self._next_smoothing = False, 0.0
         for field, totals in zip(self.model.fields, _field_totals(connection), strict=True):
-            field.add_totals(totals)
+            field.load_totals(totals)
         self._read_measurements(connection)
         self._read_state(connection)
 

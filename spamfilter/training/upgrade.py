@@ -5,9 +5,10 @@ that are still there are counted afresh in a model of their own, and each stored
 at least the count in that one. Nothing is counted twice, and what deleted mail taught is kept.
 """
 
-from spamfilter.bayes.field import Field
+from spamfilter.bayes.field import Field, Row
 from spamfilter.bayes.gaussian import Gaussian
 from spamfilter.bayes.model import Model
+from spamfilter.bayes.params import HAM, SPAM
 
 
 def raise_counts(model: Model, floor: Model) -> list[list[str]]:
@@ -18,14 +19,17 @@ def raise_counts(model: Model, floor: Model) -> list[list[str]]:
 
 def _raise_field(field: Field, floor: Field) -> list[str]:
     tokens = list(floor.vocabulary)
-    rows = []
+    ham_weight, spam_weight = field.multinomial.totals
+    rows: list[Row] = []
     for (token, *wanted), (_, *held) in zip(floor.rows(tokens), field.rows(tokens), strict=True):
-        ham_weight, spam_weight, ham, spam = map(_lack, wanted, held)
-        if ham_weight or spam_weight or ham or spam:
-            rows.append((token, ham_weight, spam_weight, ham, spam))
-    ham, spam = map(_lack, floor.bernoulli.totals, field.bernoulli.totals)
-    field.add_totals((sum(row[1] for row in rows), sum(row[2] for row in rows), ham, spam))
-    field.add_rows(rows)
+        raised = list(map(max, wanted, held))
+        if raised != held:
+            rows.append((token, raised[0], raised[1], raised[2], raised[3]))
+            ham_weight += raised[HAM] - held[HAM]
+            spam_weight += raised[SPAM] - held[SPAM]
+    ham, spam = map(max, floor.bernoulli.totals, field.bernoulli.totals)
+    field.replace((ham_weight, spam_weight, ham, spam), rows)
+    field.smooth()
     return [row[0] for row in rows]
 
 
@@ -36,7 +40,3 @@ def _raise_sums(gaussian: Gaussian, floor: Gaussian) -> None:
             if weight > held[0]:
                 more = weight - held[0], total - held[1], squares - held[2]
                 gaussian.add_sums(index, label, more)
-
-
-def _lack(wanted: int, held: int) -> int:
-    return max(0, wanted - held)

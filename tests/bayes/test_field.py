@@ -20,15 +20,13 @@ def votes(field, message):
     return cast.multinomial, cast.bernoulli
 
 
-def trained(*layers):
-    """A field as it is when each layer's lessons are learned, stored and read back into it."""
-    field = Field()
-    for taught in layers:
-        learner = Field()
-        for lesson in taught:
-            learner.add(*lesson)
-        field.add_totals(learner.totals)
-        field.add_rows(list(learner.rows({token for present, *_ in taught for token in present})))
+def trained(taught):
+    """A field as it is when its lessons are learned, stored and read back."""
+    learner, field = Field(), Field()
+    for lesson in taught:
+        learner.add(*lesson)
+    field.load_totals(learner.totals)
+    field.load(list(learner.rows(learner.vocabulary)))
     return field
 
 
@@ -48,11 +46,13 @@ def test_a_token_has_the_same_log_ratio_in_the_filter_as_in_the_estimators():
         (MultinomialNB(alpha=DEFAULTS.multinomial_alpha / 2), 0.0),
         (BernoulliNB(alpha=DEFAULTS.bernoulli_alpha / 2), DEFAULTS.bernoulli_threshold),
     )
-    for voter, (estimator, threshold) in zip(field.voters, estimators, strict=True):
+    dampings = DEFAULTS.multinomial_damping, DEFAULTS.bernoulli_damping
+    found = field.shares("abcd")
+    for shares, damping, (estimator, threshold) in zip(found, dampings, estimators, strict=True):
         ham, spam = estimator.fit(samples, labels).feature_log_prob_
         expected = [ratio - min(max(ratio, -threshold), threshold) for ratio in spam - ham]
-        found = [voter.evidence[field.vocabulary[token]] for token in "abcd"]
-        assert found == pytest.approx(expected, abs=1e-6)
+        strength = sum(map(abs, expected)) + damping
+        assert [share * strength for share in shares] == pytest.approx(expected, abs=1e-6)
         assert expected[1] < 0 < expected[3]
 
 
@@ -114,14 +114,9 @@ def test_remove_undoes_add(kept, undone):
 @given(lessons, tokens)
 def test_a_field_needs_only_the_counts_of_the_tokens_that_it_scores(taught, message):
     whole, partial = trained(taught), Field()
-    partial.add_totals(whole.totals)
-    partial.add_rows(list(whole.rows(message)))
+    partial.load_totals(whole.totals)
+    partial.load(list(whole.rows(message)))
     assert partial.votes(message) == whole.votes(message)
-
-
-@given(lessons, lessons, tokens)
-def test_two_layers_add_up_to_the_model_of_all_their_mail(shared, personal, message):
-    assert trained(shared, personal).votes(message) == trained(shared + personal).votes(message)
 
 
 @given(lessons, lessons, tokens)
