@@ -1,5 +1,6 @@
 """The `spamfilter` command."""
 
+import gc
 import os
 import sys
 
@@ -16,7 +17,9 @@ def main() -> int:
     from spamfilter.cli.console import guarded
     from spamfilter.cli.main import run
 
-    return guarded(lambda: run(sys.argv[1:]))
+    status = guarded(lambda: run(sys.argv[1:]))
+    gc.freeze()  # This spares the collections that Python makes as it exits.
+    return status
 
 
 def _take(arguments: list[str], option: str) -> str | None:

@@ -12,6 +12,7 @@ from spamfilter.mail.raw import RawMessage, as_bytes
 from spamfilter.store.loading import Snapshot
 from spamfilter.store.opening import open_existing, open_writer
 from spamfilter.store.reader import Reader
+from spamfilter.training.single import learn_as_told
 from spamfilter.training.trainer import KNOWN, SKIPPED, Trainer
 
 Path = str | os.PathLike[str]
@@ -59,7 +60,7 @@ class SpamFilter:
             earlier, self._learned_with = self._learned_with, None
         with open_writer(self.settings.db) as writer:
             trainer = Trainer(writer, self.settings.max_tokens, earlier=earlier)
-            outcome = trainer.tell(raw, LABELS.index(label))
+            outcome = learn_as_told(trainer, raw, LABELS.index(label))
             is_new = trainer.commit() > 0
         self._learned_with = trainer.snapshot
         return outcome if is_new or outcome == SKIPPED else KNOWN

@@ -61,12 +61,12 @@ def load(
     usual_file = _xdg_path("XDG_CONFIG_HOME", "~/.config", "config.toml")
     if not file and os.path.exists(usual_file):
         file = usual_file
-    settings = _read(_absolute(file)) if file else Settings()
+    settings = _read(absolute(file)) if file else Settings()
     db = db or os.environ.get("SPAMFILTER_DB") or _path_in(settings, settings.db)
-    settings.db = _absolute(db or _xdg_path("XDG_DATA_HOME", "~/.local/share", "model.db"))
+    settings.db = absolute(db or _xdg_path("XDG_DATA_HOME", "~/.local/share", "model.db"))
     shared_db = shared_db or os.environ.get("SPAMFILTER_SHARED_DB")
     settings.shared_db = (
-        _absolute(shared_db) if shared_db else _path_in(settings, settings.shared_db)
+        absolute(shared_db) if shared_db else _path_in(settings, settings.shared_db)
     )
     return settings
 
@@ -95,14 +95,15 @@ def _path_in(settings: Settings, path: str) -> str:
     return os.path.abspath(os.path.join(os.path.dirname(settings.file), name))
 
 
-def _absolute(path: str) -> str:
+def absolute(path: str) -> str:
+    """Return the full form of a path that the user wrote, which may start with a tilde."""
     return os.path.abspath(os.path.expanduser(path))
 
 
 def _xdg_path(variable: str, default: str, name: str) -> str:
     folder = os.environ.get(variable, "")
     # The XDG specification has relative paths ignored.
-    return os.path.join(folder if os.path.isabs(folder) else _absolute(default), "spamfilter", name)
+    return os.path.join(folder if os.path.isabs(folder) else absolute(default), "spamfilter", name)
 
 
 def _read(file: str) -> Settings:

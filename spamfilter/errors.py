@@ -40,7 +40,7 @@ class ConfigError(SpamfilterError):
 
 
 def describe(error: BaseException) -> str:
-    """Give the cause of a fault. Of an unexpected one only the type, as its text may quote mail."""
+    """Return the cause of a fault, or only the type of an unexpected one, which may quote mail."""
     if isinstance(error, SpamfilterError):
         return str(error)
     return f"internal error: {type(error).__name__}"

@@ -45,7 +45,7 @@ def map_batches(
 
 
 def _has_threads() -> bool:
-    """A child would inherit the locks of other threads, with nobody to release them."""
+    """Tell whether other threads run. A child would inherit their locks and never get them."""
     return "threading" in sys.modules and sys.modules["threading"].active_count() > 1
 
 

@@ -30,7 +30,7 @@ class Bernoulli(TokenModel):
         ]
 
     def probability(self, count: Numbers, label: int) -> Numbers:
-        """Give P(token is present | class)."""
+        """Return P(token is present | class)."""
         return (count + self._alphas[label]) / self._denominators[label]
 
     def add(self, tokens: Collection[int], label: int) -> None:

@@ -24,10 +24,10 @@ class TokenModel(ABC):
 
     @abstractmethod
     def probability(self, count: Numbers, label: int) -> Numbers:
-        """Give the smoothed probability, in a class, of a token that has this count there."""
+        """Return the smoothed probability, in a class, of a token that has this count there."""
 
     def log_ratio(self, ham_count: float, spam_count: float) -> float:
-        """Give log P(token | spam) / P(token | ham) for a token that has these counts."""
+        """Return log P(token | spam) / P(token | ham) for a token that has these counts."""
         return log(self.probability(spam_count, SPAM) / self.probability(ham_count, HAM))
 
     def counts_of(self, tokens: Iterable[int], label: int) -> Iterator[int]:

@@ -97,7 +97,7 @@ class Field:
         return weights[HAM], weights[SPAM], messages[HAM], messages[SPAM]
 
     def rows(self, tokens: Collection[str]) -> Iterator[Row]:
-        """Give the counts of each token, in the order of `Counts`."""
+        """Return the counts of each token, in the order of `Counts`."""
         return zip(tokens, *self._counts_of(self._indexes(tokens)), strict=True)
 
     def load_totals(self, totals: Counts) -> None:
@@ -171,7 +171,7 @@ class Field:
             self.smooth()
 
     def _sizes(self) -> tuple[tuple[int, int], tuple[int, int]]:
-        """Give the classes' sizes in each model, with one imagined token or message in each."""
+        """Return the classes' sizes in each model, with one imagined token or message in each."""
         ham_weight, spam_weight, ham_messages, spam_messages = self.totals
         return (
             (ham_weight + WEIGHT_UNIT, spam_weight + WEIGHT_UNIT),

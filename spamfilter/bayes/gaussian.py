@@ -24,7 +24,7 @@ class Normal(NamedTuple):
     log_variance: Numbers
 
     def log_density(self, value: Numbers) -> Numbers:
-        """Give log P(value | class)."""
+        """Return log P(value | class)."""
         mean, variance, log_variance = self
         return -0.5 * (_LOG_TAU + log_variance + (value - mean) ** 2 / variance)
 
@@ -54,13 +54,13 @@ class Gaussian:
         self._normals.pop(label, None)
 
     def moments(self, index: int, label: int) -> tuple[Numbers, Numbers]:
-        """Give the mean and the variance of a measurement in a class, before any smoothing."""
+        """Return the mean and the variance of a measurement in a class, before any smoothing."""
         weight, total, squares = self.sums[label][index]
         mean = total / weight
         return mean, squares / weight - mean * mean
 
     def log_ratios(self, values: Values) -> list[float]:
-        """Give log P(value | spam) / P(value | ham) for each value, clipped.
+        """Return log P(value | spam) / P(value | ham) for each value, clipped.
 
         A missing value says nothing, and nor does one that either class has never shown.
         """

@@ -55,7 +55,7 @@ class Model:
         self.last_training: float | None = None
 
     def score(self, tokens: Tokens, values: Values) -> float:
-        """Give the score, which is positive for spam. Calibration turns it into log odds."""
+        """Return the score, which is positive for spam. Calibration turns it into log odds."""
         return self.score_of(self.votes(tokens), values)
 
     def votes(self, tokens: Tokens) -> list[Votes]:
@@ -70,7 +70,7 @@ class Model:
         )
 
     def weights(self, votes: Sequence[Votes]) -> tuple[float, float, float]:
-        """Give what a Multinomial vote, a Bernoulli vote and a Gaussian log ratio each add."""
+        """Return what a Multinomial vote, a Bernoulli vote and a Gaussian log ratio each add."""
         params, voters = self.params, self.voters(votes)
         return (
             params.multinomial_weight / voters,
@@ -79,7 +79,7 @@ class Model:
         )
 
     def voters(self, votes: Sequence[Votes]) -> float:
-        """Give the number of fields that a message has, plus the imagined ones that abstain."""
+        """Return the number of fields that a message has, plus the imagined ones that abstain."""
         return len(votes) - votes.count(NO_VOTES) + self.params.abstaining_fields
 
     def add(self, tokens: Tokens, values: Values, label: int, weight: int) -> None:

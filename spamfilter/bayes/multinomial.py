@@ -28,7 +28,7 @@ class Multinomial(TokenModel):
         ]
 
     def probability(self, count: Numbers, label: int) -> Numbers:
-        """Give P(token | class), with Lidstone smoothing."""
+        """Return P(token | class), with Lidstone smoothing."""
         return (count + self._alphas[label]) / self._denominators[label]
 
     def add(self, tokens: Collection[int], label: int, weight: int) -> None:

@@ -11,15 +11,15 @@ def bounded(share: float, bounds: tuple[float, float]) -> float:
 
 
 def from_training(messages: Sequence[int], params: Params = DEFAULTS) -> float:
-    """Give the share of spam in the messages learned, kept within bounds."""
+    """Return the share of spam in the messages learned, kept within bounds."""
     total = sum(messages)
     return bounded(messages[SPAM] / total, params.training_prior_bounds) if total else 0.5
 
 
 def estimate(log_ratios: Sequence[float]) -> float:
-    """The spam share of unlabelled mail, from each message's log likelihood ratio.
+    """Estimate the share of spam in unlabelled mail from each message's log likelihood ratio.
 
-    Expectation-maximisation, after Saerens, Latinne and Decaestecker (2002).
+    This is expectation-maximisation, after Saerens, Latinne and Decaestecker (2002).
     """
     spam_at_even_odds = [sigmoid(ratio) for ratio in log_ratios]
     share = 0.5

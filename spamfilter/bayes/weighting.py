@@ -12,7 +12,7 @@ def is_one_sided(label: int, mix: float) -> bool:
 def weight(
     score: float, label: int, mix: float, class_size: int, draw: float, params: Params = DEFAULTS
 ) -> int:
-    """Give the error in hundredths, from 0 for a sure and right score to 100 for a wrong one.
+    """Return the error in hundredths, from 0 for a sure and right score to 100 for a wrong one.
 
     `draw` decides which messages are sampled, and is spread evenly from 0 to 1 over them.
     """

@@ -10,20 +10,13 @@ from spamfilter.bayes import prior
 from spamfilter.bayes.model import Model
 from spamfilter.bayes.odds import logit
 from spamfilter.bayes.params import DEFAULTS
-from spamfilter.classify.verdict import (
-    Verdict,
-    judge_message,
-    judge_with,
-    untrained_reason,
-    verdict_at,
-)
+from spamfilter.classify.verdict import Verdict, judge_with, untrained_reason, verdict_at
 from spamfilter.config import Settings
 from spamfilter.errors import DataError
 from spamfilter.features.vectorizer import extract_all
 from spamfilter.mail.raw import RawMessage
 from spamfilter.mailboxes import Folder, Source
 from spamfilter.mailboxes.analysis import analyse_all
-from spamfilter.store import contacts
 from spamfilter.store.reader import Reader
 
 
@@ -33,17 +26,12 @@ def classify_all(
     """Yield verdicts in order. What cannot be read is added to `problems`, unless it has gone."""
     reader = Reader.from_settings(settings)
     whole_model = reader.read_whole(len(sources)) if len(sources) > 1 else None
-    all_contacts = None
-    if whole_model and not reader.shared:
-        all_contacts = reader.read(lambda _: contacts.find(reader.connection, None))
 
     def classify(messages: list[RawMessage]) -> list[Verdict]:
         batch = extract_all(messages)
-        pairs = list(zip(messages, batch, strict=True))
-        if whole_model and (known := all_contacts) is not None:
-            return [judge_message(*pair, whole_model, settings, lambda _: known) for pair in pairs]
 
         def judge_all(model: Model) -> list[Verdict]:
+            pairs = zip(messages, batch, strict=True)
             return [judge_with(reader, *pair, whole_model or model, settings) for pair in pairs]
 
         return reader.read(judge_all, () if whole_model else batch)

@@ -28,12 +28,11 @@ _ROBOTS = ("mailer-daemon", "postmaster")
 def origin_of(raw: RawMessage) -> bytes:
     """Return a digest of who sent a message and how, which a forged From field does not match."""
     id_domain = raw.message_id().rpartition("@")[2].lower().split(".")[-2:]
-    signers = re.findall(r"\bd=([\w.-]+)", " ".join(raw.values("dkim-signature"))[:10_000])
     parts = (
         raw.sender.address,
         raw.first.get("list-id", "").rpartition("<")[2].strip(),
         re.sub(r"[0-9]+", "", ".".join(id_domain)),  # Large senders number their hosts.
-        *sorted(set(signers)),
+        *sorted(set(raw.signing_domains())),
     )
     return digest("origin", "\n".join(parts))
 

@@ -22,7 +22,7 @@ class Judgement(Protocol):
 
 
 def judge_safely(judge: Callable[[], Result], on_fault: Callable[[str], Result]) -> Result:
-    """Give the result of `judge`, or, if that fails in any way, `on_fault` of the cause."""
+    """Return the result of `judge`, or, if that fails in any way, `on_fault` of the cause."""
     try:
         return judge()
     except Exception as error:
@@ -36,7 +36,7 @@ def run_filter(
     *,
     fault: str = "",
 ) -> int:
-    """Copy standard input to standard output with a verdict header. Gives the exit status."""
+    """Copy standard input to standard output with a verdict header. Return the exit status."""
 
     def value_for(raw: bytes) -> str:
         if fault:
@@ -48,7 +48,7 @@ def run_filter(
 
 
 def pass_on(header: str, value_for: Callable[[bytes], str]) -> bool:
-    """Copy standard input to standard output with a header set. Gives False if it could not."""
+    """Copy standard input to standard output with a header set. Return False if it could not."""
     try:
         with open(0, "rb", closefd=False) as source:
             raw = source.read()

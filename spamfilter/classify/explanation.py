@@ -98,7 +98,7 @@ class Evidence(NamedTuple):
         return {"field": self.field, "token": self.token, "log_odds": self.log_odds}
 
     def describe(self) -> str:
-        """Give the field and the token, with its meaning unless it is text from the message."""
+        """Return the field and the token, with its meaning unless it is text from the message."""
         if self.field == METADATA:
             meaning = MEANINGS[self.token]
         else:
@@ -108,7 +108,7 @@ class Evidence(NamedTuple):
 
 
 def explain(features: Features, model: Model) -> list[Evidence]:
-    """Give the entries of the baseline, then all tokens and measurements, strongest first."""
+    """Return the entries of the baseline, then all tokens and measurements, strongest first."""
     assessment = assess(features, model)
     found = _scored(features, assessment, model)
     found.sort(key=lambda item: (-abs(item.log_odds), item.field, item.token))
@@ -146,7 +146,7 @@ def _scored(features: Features, assessment: Assessment, model: Model) -> list[Ev
 
 
 def unscored_words(features: Features, evidence: Iterable[Evidence]) -> list[Evidence]:
-    """Give an entry of no weight for each word that lies outside the part of the text scored."""
+    """Return an entry of no weight for each word that lies outside the part of the text scored."""
     body = FIELDS[BODY]
     scored = {item.token for item in evidence if item.field == body}
     return [Evidence(body, word, 0.0) for word in sorted(set(features.words()) - scored)]

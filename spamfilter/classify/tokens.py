@@ -25,13 +25,13 @@ class Entry(NamedTuple):
 
 
 def spellings(word: str) -> list[str]:
-    """Give the tokens that the tokenizer could make of a word, that of the body first."""
+    """Return the tokens that the tokenizer could make of a word, that of the body first."""
     forms = [" ".join(words.prose(word)), " ".join(words.hosts(word)), *words.verbatim([word])]
     return list(dict.fromkeys(forms))
 
 
 def look_up(word: str, model: Model) -> list[Entry]:
-    """Give an entry for each field that knows the word. The model must hold its `spellings`."""
+    """Return an entry for each field that knows the word. The model must hold its `spellings`."""
     tokens = spellings(word)
     found = [
         _entry(name, field, row)
@@ -43,7 +43,7 @@ def look_up(word: str, model: Model) -> list[Entry]:
 
 
 def strongest(connection: sqlite3.Connection, model: Model, limit: int) -> list[Entry]:
-    """Give the tokens that speak most for spam, then those that speak most for ham."""
+    """Return the tokens that speak most for spam, then those that speak most for ham."""
     candidates = [
         (field.multinomial.log_ratio(row[1], row[2]), name, row)
         for name, field in zip(FIELDS, model.fields, strict=True)

@@ -1,7 +1,6 @@
 """Give a verdict on a message."""
 
 import time
-from collections.abc import Collection
 from functools import partial
 
 from spamfilter.bayes.model import Model
@@ -12,7 +11,6 @@ from spamfilter.features.tokenizer import has_gtube
 from spamfilter.features.vectorizer import Features, extract
 from spamfilter.mail.raw import RawMessage
 from spamfilter.scoring import likelihood
-from spamfilter.store import contacts
 from spamfilter.store.layers import find_corrections
 from spamfilter.store.reader import Reader
 
@@ -68,7 +66,7 @@ def judge_with(
     reader: Reader, raw: RawMessage, features: Features, model: Model, settings: Settings
 ) -> Verdict:
     """Judge a message inside `Reader.read`, with the contacts and corrections in its files."""
-    verdict = judge_message(raw, features, model, settings, contacts_of(reader))
+    verdict = judge_message(raw, features, model, settings, reader.contacts)
     if not (reader.shared and reader.connection) or verdict.reason or has_gtube(features.tokens):
         return verdict
     look_up = partial(find_corrections, reader.connection)
@@ -77,16 +75,6 @@ def judge_with(
         return verdict
     log_odds, rule = corrected
     return Verdict(verdict_at(log_odds, settings), log_odds, rule=rule)
-
-
-def contacts_of(reader: Reader) -> senders.Contacts:
-    """Return the contacts of the model and of any shared one, for use inside `Reader.read`."""
-
-    def find(digests: Collection[bytes] | None) -> dict[bytes, str]:
-        shared = contacts.find(reader.shared.connection, digests) if reader.shared else {}
-        return shared | contacts.find(reader.connection, digests)
-
-    return find
 
 
 def judge_message(

@@ -1,9 +1,11 @@
 """Turns the paths, IMAP URLs and account names on a command line into mail."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
@@ -13,8 +15,10 @@ from spamfilter.cli.options import Command
 from spamfilter.config import Settings
 from spamfilter.errors import UsageError
 from spamfilter.mailboxes import Folder, FolderNames
-from spamfilter.mailboxes.imap.login import Login, parse_url
 from spamfilter.terminal import complain
+
+if TYPE_CHECKING:
+    from spamfilter.mailboxes.imap.login import Login
 
 NEWEST = 5000
 _IMAP_OPTIONS = {
@@ -40,6 +44,8 @@ class Mailbox(NamedTuple):
     unsure_folder: str = ""
 
     def login(self) -> Login:
+        from spamfilter.mailboxes.imap.login import Login, parse_url
+
         return Login(
             parse_url(self.mailbox), self.password_command, self.token_command, self.ca_file
         )
@@ -107,9 +113,9 @@ def resolve(argument: str, settings: Settings) -> Mailbox:
 
 def _account_at(url: str, settings: Settings) -> dict[str, str]:
     """Find the settings of the named account that a URL lies in, if there is one."""
-    wanted = parse_url(url).account
+    wanted = Mailbox(url).login().url.account
     for values in config.accounts(settings).values():
-        if is_url(values["mailbox"]) and parse_url(values["mailbox"]).account == wanted:
+        if is_url(values["mailbox"]) and Mailbox(**values).login().url.account == wanted:
             return values
     return {}
 

@@ -1,3 +1,5 @@
+"""The `backup` command."""
+
 import click
 
 from spamfilter.cli import options

@@ -3,7 +3,6 @@
 It starts once for every mail, so it does without Click and imports the rest as it needs it.
 """
 
-import getopt
 import io
 import os
 import re
@@ -15,7 +14,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from spamfilter import __version__
 from spamfilter.classify.delivery import judge_safely, pass_on
-from spamfilter.errors import InputError, SpamfilterError, UsageError
+from spamfilter.cli.bogofilter_options import HELP, VERSION, Options
+from spamfilter.errors import InputError, SpamfilterError
 from spamfilter.terminal import printable
 
 if TYPE_CHECKING:
@@ -23,62 +23,9 @@ if TYPE_CHECKING:
     from spamfilter.config import Settings
 
 HEADER = "X-Bogosity"
-MODEL_NAME = "spamfilter.db"  # The model in a directory that `-d` names.
 # Callers read 0, 1 and 2 as verdicts, so every fault must end in this status.
 FAULT = 3
 _STATUSES = {"spam": 0, "ham": 1, "unsure": 2}
-
-_LETTERS = {
-    "help": "h",
-    "version": "V",
-    "passthrough": "p",
-    "ham-true": "e",
-    "update-as-scored": "u",
-    "classify-mbox": "M",
-    "classify-stdin": "b",
-    "classify-files": "B",
-    "register-spam": "s",
-    "register-ham": "n",
-    "unregister-spam": "S",
-    "unregister-nonspam": "N",
-    "input-file=": "I:",
-    "bogofilter-dir=": "d:",
-    "terse": "t",
-    "fixed-terse-format": "T",
-    "verbosity": "v",
-}
-# These tune bogofilter's own scoring, storage and logging, and mean nothing here.
-_IGNORED_LETTERS = "CHlqUc:k:L:m:o:y:"
-_IGNORED_NAMES = (
-    *("unicode=", "config-file=", "no-config-file", "no-header-tags", "db-cachesize=", "quiet"),
-    *("use-syslog", "syslog-tag=", "report-unsure", "timestamp-date=", "charset-default="),
-    *("min-dev=", "robs=", "robx=", "spam-cutoff=", "ham-cutoff="),
-)
-_VERSION = f"""\
-bogofilter version 1.2.5
-    This is spamfilter {__version__}, which answers the calls of that version.
-"""
-_HELP = """\
-Usage: spamfilter-bogofilter [OPTIONS] < message
-
-Classify or learn mail with spamfilter, using bogofilter's options and output.
-The exit status is 0 for spam, 1 for ham, 2 for unsure and 3 for an error.
-
-  -p        Copy the message to standard output with an X-Bogosity header.
-  -e        Exit with 0 whatever the verdict.
-  -u        Learn the message too, if the filter is very sure of its verdict.
-  -s, -n    Learn as spam, or as ham. -Ns and -Sn do the same.
-  -S, -N    Forget the message.
-  -v        Print the verdict as a header; -t, -T and -TT print shorter forms.
-  -I FILE   Read the message from FILE.
-  -M        Read an mbox.
-  -b        Read the names of files or folders from standard input.
-  -B PATH   Read the files or folders that are named as arguments.
-  -d DIR    Use the model DIR/spamfilter.db.
-  -V, -h    Show the version, or this help.
-
-Cut-offs and other settings come from spamfilter's settings file.
-"""
 
 
 class _Score(NamedTuple):
@@ -107,7 +54,7 @@ def main() -> int:
 
 def _run(arguments: list[str]) -> int:
     try:
-        call = _Call(arguments)
+        call = _Call(Options(arguments))
     except SpamfilterError as error:
         failure = _failed(str(error))
         if any(re.match(r"-[A-Za-z]*p|--pass", argument) for argument in arguments):
@@ -117,42 +64,19 @@ def _run(arguments: list[str]) -> int:
 
 
 class _Call:
-    """One command line."""
+    """Carries out one command line."""
 
-    def __init__(self, arguments: list[str]) -> None:
-        try:
-            options, self._paths = getopt.gnu_getopt(
-                arguments,
-                "".join(_LETTERS.values()) + _IGNORED_LETTERS,
-                [*_LETTERS, *_IGNORED_NAMES],
-            )
-        except getopt.GetoptError as error:
-            raise UsageError(f"{error}; -h lists the options") from error
-        short = {f"--{name.rstrip('=')}": f"-{letter[0]}" for name, letter in _LETTERS.items()}
-        options = [(short.get(option, option), value) for option, value in options]
-        self._flags = "".join(option[1] for option, _ in options)
-        self._values = dict(options)
-        self._check()
-        if "-I" in self._values:
+    def __init__(self, options: Options) -> None:
+        self._options, self._has = options, options.has
+        if options.input_file is not None:
             try:
-                os.dup2(os.open(self._values["-I"], os.O_RDONLY), 0)
+                os.dup2(os.open(options.input_file, os.O_RDONLY), 0)
             except OSError as error:
-                raise InputError(f"cannot read {self._values['-I']}: {error.strerror}") from error
-
-    def _has(self, letters: str) -> bool:
-        return any(letter in self._flags for letter in letters)
-
-    def _check(self) -> None:
-        for first, others in (("p", "bBMhVSN"), ("u", "snSN"), ("s", "nS"), ("N", "nS")):
-            for other in others:
-                if self._has(first) and self._has(other):
-                    raise UsageError(f"-{first} cannot be used with -{other}")
-        if bool(self._paths) != self._has("B"):
-            raise UsageError("name files after -B, or name none and pipe the mail in")
+                raise InputError(f"cannot read {options.input_file}: {error.strerror}") from error
 
     def run(self) -> int:
         if self._has("hV"):
-            _write(_HELP if self._has("h") else _VERSION)
+            _write(HELP if self._has("h") else VERSION)
             return 0
         if self._has("p"):
             score = _pass_on(self._judge)
@@ -169,7 +93,7 @@ class _Call:
 
     def _scores(self) -> Iterator[tuple[str, _Score]]:
         if self._has("B"):
-            yield from self._judge_mailboxes(self._paths)
+            yield from self._judge_mailboxes(self._options.paths)
         elif self._has("b"):
             for path in _paths_on_input():
                 if self._has("M") or os.path.isdir(path):
@@ -184,7 +108,7 @@ class _Call:
     def _report(self, name: str, score: _Score) -> None:
         prefix = f"{printable(name) if os.isatty(1) else name} " if name else ""
         letter = score.verdict[0].upper()
-        if self._flags.count("T") > 1:
+        if self._options.count("T") > 1:
             _write(f"{prefix}{score.probability:.16f}\n")
         elif self._has("T"):
             _write(f"{prefix}{letter} {score.probability:g}\n")
@@ -228,14 +152,15 @@ class _Call:
         from spamfilter.bayes.params import HAM, SPAM
         from spamfilter.mail.raw import RawMessage
         from spamfilter.store.opening import open_writer
+        from spamfilter.training import single
         from spamfilter.training.trainer import Trainer
 
         with open_writer(self._settings.db) as writer:
             trainer = Trainer(writer, self._settings.max_tokens)
             if self._has("u"):
-                trainer.learn_own_verdict(RawMessage(raw), verdict)
+                single.learn_own_verdict(trainer, RawMessage(raw), verdict)
             else:
-                trainer.tell(RawMessage(raw), SPAM if self._has("s") else HAM)
+                single.learn_as_told(trainer, RawMessage(raw), SPAM if self._has("s") else HAM)
             trainer.commit()
 
     def _train(self) -> int:
@@ -243,7 +168,7 @@ class _Call:
         from spamfilter.cli.console import guarded
         from spamfilter.cli.main import run
 
-        paths = [*_paths_on_input()] if self._has("b") else self._paths
+        paths = [*_paths_on_input()] if self._has("b") else self._options.paths
         if self._has("b") and not paths:
             return 0
         label = "--spam" if self._has("s") else "--ham"
@@ -256,7 +181,7 @@ class _Call:
     def _settings(self) -> "Settings":
         from spamfilter import config
 
-        return config.load(_model_in(self._values.get("-d")))
+        return config.load(self._options.model())
 
     @cached_property
     def _classify(self) -> Callable[[bytes], "Verdict"]:
@@ -266,19 +191,6 @@ class _Call:
         return partial(
             classify, reader=Reader.from_settings(self._settings), settings=self._settings
         )
-
-
-def _model_in(directory: str | None) -> str | None:
-    """Return the model that stands for a directory of word lists, or None for the usual one."""
-    if os.environ.get("SPAMFILTER_DB"):
-        return None
-    chosen = directory or os.environ.get("BOGOFILTER_DIR")
-    if not chosen:
-        return None
-    chosen = os.path.realpath(os.path.expanduser(chosen))
-    model = os.path.join(chosen, MODEL_NAME)
-    is_own = directory and chosen != os.path.realpath(os.path.expanduser("~/.bogofilter"))
-    return model if is_own or os.path.exists(model) else None
 
 
 def _pass_on(judge: Callable[[bytes], _Score]) -> _Score:

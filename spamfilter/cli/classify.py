@@ -1,3 +1,5 @@
+"""The `classify` command."""
+
 import os
 
 import click

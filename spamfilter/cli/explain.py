@@ -85,7 +85,7 @@ def _show_json(source: str, data: bytes, settings: Settings, everything: bool) -
 def _explain(
     raw: RawMessage, settings: Settings, everything: bool
 ) -> tuple[Verdict, list[Evidence], list[Evidence]]:
-    """Give the verdict, all of the evidence, and the tokens and measurements to list."""
+    """Return the verdict, all of the evidence, and the tokens and measurements to list."""
     features = extract(raw)
     reader = Reader.from_settings(settings)
     verdict, evidence = reader.read(

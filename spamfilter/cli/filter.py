@@ -1,3 +1,5 @@
+"""The `filter` command."""
+
 import click
 
 from spamfilter.cli.options import location_options, locations

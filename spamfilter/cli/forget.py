@@ -1,3 +1,5 @@
+"""The `forget` command."""
+
 import click
 
 from spamfilter.cli import accounts, console, options

@@ -57,6 +57,6 @@ def run(arguments: list[str]) -> int:
 
 
 def _was_delivering(arguments: list[str]) -> bool:
-    """A typo in a delivery recipe must not cost the mail."""
+    """Tell whether this was meant as `filter`. A typo in a recipe must not cost the mail."""
     command = next((argument for argument in arguments if argument in COMMANDS), None)
     return command == "filter" and not os.isatty(0)

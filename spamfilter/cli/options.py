@@ -61,7 +61,7 @@ def load_settings() -> config.Settings:
 
 
 def share(text: str) -> float:
-    """A number between 0 and 1, or a percentage, for use as an option's type."""
+    """Parse an option that is a number between 0 and 1, or a percentage."""
     try:
         number = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:
@@ -72,7 +72,7 @@ def share(text: str) -> float:
 
 
 def duration(text: str) -> float:
-    """Seconds, for use as an option's type."""
+    """Parse an option that is a length of time, into seconds."""
     found = re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]+)?) ?([smhdw])", text.strip().lower())
     if not found or not float(found[1]):
         raise ValueError(f"{text!r} is not a length of time; write it like 90m, 48h or 7d")
@@ -84,7 +84,7 @@ def duration(text: str) -> float:
 
 @contextmanager
 def progress(total: int, label: str) -> Iterator[Callable[[int], object]]:
-    """Gives a function to call with each number of messages done. Draws only on a terminal."""
+    """Yield a function to call with each number of messages done. It draws only on a terminal."""
     if total < 500 or not os.isatty(2):
         yield lambda done: None
         return

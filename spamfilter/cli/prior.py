@@ -1,3 +1,5 @@
+"""The `prior` command."""
+
 from __future__ import annotations
 
 import time
@@ -128,7 +130,7 @@ def estimate(since: float | None, apply: bool, as_json: bool, paths: tuple[str, 
 
 
 def describe(model: Model) -> tuple[dict[str, object], str]:
-    """The prior and its origin, for JSON and for people."""
+    """Return the prior and its origin, for JSON and for people."""
     now = time.time()
     prior = model.prior(now)
     if model.has_chosen_prior(now):

@@ -9,7 +9,7 @@ from socket import socket
 import click
 
 from spamfilter.cli import options
-from spamfilter.config import Settings
+from spamfilter.config import Settings, absolute
 from spamfilter.errors import UsageError
 
 _BYTES = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
@@ -48,7 +48,7 @@ def _seconds(text: str) -> float:
 
 
 def _template(text: str) -> str:
-    path = os.path.abspath(os.path.expanduser(text))
+    path = absolute(text)
     if "{user}" not in path:
         raise ValueError(f"{text!r} lacks {{user}}; write it like /srv/models/{{user}}.db")
     return path

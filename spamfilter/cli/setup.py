@@ -1,10 +1,10 @@
 """The `setup` command."""
 
-import os
 from typing import Any
 
 import click
 
+from spamfilter import config
 from spamfilter.cli import options
 from spamfilter.errors import UsageError
 from spamfilter.terminal import complain
@@ -27,7 +27,7 @@ _TAKEN_BY = {
 def _absolute(path: str) -> str:
     if not path:
         raise ValueError("the path is empty")
-    return os.path.abspath(os.path.expanduser(path))
+    return config.absolute(path)
 
 
 def _name_or_path(text: str) -> str:

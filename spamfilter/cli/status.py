@@ -42,7 +42,7 @@ def command(check: bool, as_json: bool) -> None:
     from spamfilter.training.health import assess
 
     def inspect(model: Model) -> tuple[dict[str, object], dict[str, str | None]]:
-        """All that damage could upset is done here, where the reader will name the cause."""
+        """Gather the facts. This runs inside the reader, which names the cause of any damage."""
         if check and (reader.connection or not settings.shared_db):
             verify(reader.require_file(), reader.path)
         tokens = count_tokens(reader.connection) if reader.connection else 0

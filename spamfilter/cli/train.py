@@ -75,6 +75,7 @@ def command(
     from spamfilter.classify.verdict import untrained_reason
     from spamfilter.store.backup import replace
     from spamfilter.store.history import drop_ham
+    from spamfilter.training.judging import Judge
     from spamfilter.training.trainer import Trainer
 
     if spam and ham:
@@ -119,9 +120,8 @@ def command(
             replace(settings.db, writer)
             if repair:
                 _drop_low_prior(settings.db, trainer.model)
-        layers = trainer.layers(settings)
         reason = untrained_reason(trainer.model)
-        if reason and (not layers or layers.read(untrained_reason)):
+        if reason and Judge(trainer, settings).read(untrained_reason):
             click.echo(f"No verdicts yet: {reason}.")
     return status
 
@@ -203,7 +203,7 @@ def _cannot_tell(name: str) -> str:
 
 
 def _labelled(label: str, folders: list[Folder], named: set[str]) -> list[Folder]:
-    """`--ham ~/Maildir` must not teach that the Junk and Trash inside it are ham."""
+    """Give the folders a flag's label. `--ham ~/Maildir` still skips the Junk and Trash in it."""
     left_out = ("skip", "spam") if label == "ham" else ("skip",)
 
     def is_meant(folder: Folder) -> bool:

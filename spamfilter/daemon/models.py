@@ -9,13 +9,13 @@ from functools import lru_cache
 from spamfilter.config import Settings
 from spamfilter.daemon.protocol import Refusal, Status
 from spamfilter.errors import SpamfilterError
+from spamfilter.store.connection import SIDE_FILES
 from spamfilter.store.reader import Reader
 
 MAX_READERS = 1024  # A personal reader takes about 60 KB, and holds no tokens and no open file.
 # With no slash and no leading dot, a name cannot leave its part of the path.
 _USER_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@+'-]{0,127}")
 _ADDRESS_EXTENSION = re.compile(r"\+[^@]*(?=@)")
-_SQLITE_SIDE_FILES = ("-wal", "-shm", "-journal")
 
 
 def is_user_name(name: str) -> bool:
@@ -44,7 +44,7 @@ class Models:
         return self._personal(path) if path else self._common
 
     def settings_to_train(self, user: str) -> Settings:
-        """Give the settings for a user's TELL. With personal models, it never trains the shared."""
+        """Return the settings for a user's TELL. A shared model is never trained by one."""
         if self._template is None:
             return self.settings
         path = self._personal_path(user, self._may_create)
@@ -59,7 +59,7 @@ class Models:
         mailbox = _ADDRESS_EXTENSION.sub("", user.lower())
         for name in (user, user.lower(), mailbox):
             path = self._template.replace("{user}", name)
-            if path.lower().endswith(_SQLITE_SIDE_FILES):
+            if path.lower().endswith(SIDE_FILES):
                 return None
             if os.path.isfile(path):
                 return path

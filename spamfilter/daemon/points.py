@@ -16,12 +16,12 @@ _REPLACED_FIELDS = rf"{HEADER}|X-Spam-[^\s:]*+"
 
 
 def exact_points(log_odds: float, spam_cutoff: float) -> float:
-    """Give a point for each unit of log odds, with the cut-off for spam at 5.0."""
+    """Return a point for each unit of log odds, with the cut-off for spam at 5.0."""
     return THRESHOLD + log_odds - logit(spam_cutoff)
 
 
 def points_for(verdict: Verdict, spam_cutoff: float) -> float:
-    """Give the points in whole tenths, so that no client rounds them across 5.0."""
+    """Return the points in whole tenths, so that no client rounds them across 5.0."""
     if verdict.reason:
         return 0.0
     exact = exact_points(verdict.log_odds, spam_cutoff)
@@ -36,7 +36,7 @@ def symbol(verdict: Verdict) -> str:
 
 
 def stamped(message: bytes, verdict: Verdict, points: float) -> bytes:
-    """Give the message with our verdict headers in place of any that it came with."""
+    """Return the message with our verdict headers in place of any that it came with."""
     is_spam = verdict.verdict == "spam"
     # spamass-milter copies this header but not X-Spamfilter, so it has the probability too.
     status = (

@@ -49,11 +49,8 @@ class Request:
         return RawMessage(self.message)
 
     def message_id(self) -> str:
-        """Give the Message-ID as one short word, so that it cannot pass for other log fields."""
-        if "message-id" not in self.parsed.keys:
-            return ""
-        _, value = self.parsed.fields[self.parsed.keys.index("message-id")]
-        return "".join(value[:_MAX_MESSAGE_ID].split())
+        """Return the Message-ID as one short word, so that it cannot pass for other log fields."""
+        return "".join(self.parsed.first.get("message-id", "")[:_MAX_MESSAGE_ID].split())
 
 
 class Reply(NamedTuple):

@@ -141,7 +141,7 @@ def _header_with_blank_line(message: bytes) -> bytes:
 
 
 def _tell_action(headers: dict[str, str]) -> str | None:
-    """Give "spam", "ham" or "forget"; or None if the request is only for a remote database."""
+    """Return "spam", "ham" or "forget"; or None if the request is only for a remote database."""
     if "set" not in headers and "remove" not in headers:
         raise Refusal(Status.EX_PROTOCOL, "TELL needs a Set or Remove header")
     learn, forget = (

@@ -5,7 +5,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from email.message import Message
-from itertools import count
+from itertools import count, islice
 from numbers import Integral, Real
 from typing import Any, Self, TypeAlias
 
@@ -24,13 +24,14 @@ from spamfilter.bayes.params import LABELS
 from spamfilter.classify.verdict import Verdict, judge, untrained_reason
 from spamfilter.estimators.base import Floats, Labels, Matrix, encode_labels
 from spamfilter.features import metadata
-from spamfilter.features.vectorizer import count_tokens, extract
+from spamfilter.features.vectorizer import Features, count_tokens, extract_all
 from spamfilter.mail.raw import RawMessage, as_bytes
 from spamfilter.training import scratch
 
 MessageLike: TypeAlias = bytes | str | Message
 
 _USUAL = config.Settings()
+_BATCH = 32
 
 
 class _MessageEstimator(BaseEstimator):  # type: ignore[misc]
@@ -116,7 +117,7 @@ class SpamClassifier(ClassifierMixin, _MessageEstimator):  # type: ignore[misc]
         """Return each message's verdict, which may be unsure, as `SpamFilter.classify` does."""
         check_is_fitted(self)
         settings = self._settings()
-        return [judge(extract(RawMessage(data)), self._model, settings) for data in _bytes(X)]
+        return [judge(features, self._model, settings) for features in _features(X)]
 
     def predict(self, X: Iterable[MessageLike]) -> Labels:
         """Return each message's label. Unsure mail is ham, as it stays in the inbox."""
@@ -170,7 +171,7 @@ class Metadata(TransformerMixin, _MessageEstimator):  # type: ignore[misc]
 
     def transform(self, X: Iterable[MessageLike]) -> Floats:
         """Measure the messages."""
-        rows = [extract(RawMessage(data)).measurements for data in _bytes(X)]
+        rows = [features.measurements for features in _features(X)]
         return np.array(rows, dtype=np.float64).reshape(-1, len(metadata.NAMES))
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
@@ -267,6 +268,12 @@ def _count_matrix(bags: Iterable[dict[str, int]], columns: Mapping[str, int]) ->
         row_starts.append(len(indices))
     shape = (len(row_starts) - 1, len(columns))
     return sparse.csr_matrix((counts, indices, row_starts), shape, dtype=np.int64)
+
+
+def _features(messages: Iterable[MessageLike]) -> Iterator[Features]:
+    parsed = map(RawMessage, _bytes(messages))
+    while batch := extract_all(islice(parsed, _BATCH)):
+        yield from batch
 
 
 def _bytes(messages: Iterable[MessageLike]) -> Iterator[bytes]:

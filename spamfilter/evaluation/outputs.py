@@ -8,6 +8,7 @@ from pathlib import Path
 
 from spamfilter.config import Settings
 from spamfilter.errors import StorageError, UsageError
+from spamfilter.store.connection import SIDE_FILES
 
 SCORES, REPORT = "scores file", "report"
 
@@ -26,7 +27,7 @@ def refuse_overwriting(outputs: Mapping[str, str], mail: Sequence[str], settings
     `outputs` has a path for each kind, and `mail` the files and folders that are to be read.
     """
     models = [path for path in (settings.db, settings.shared_db) if path]
-    own = [path + ending for path in models for ending in ("", "-wal", "-shm", "-journal")]
+    own = [path + ending for path in models for ending in ("", *SIDE_FILES)]
     for kind, output in outputs.items():
         if any(_same(output, path) for path in own):
             clash = "is the model"

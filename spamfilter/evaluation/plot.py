@@ -53,7 +53,7 @@ class Curve(NamedTuple):
 
 
 def line_plot(title: str, curves: Sequence[Curve], x_axis: Axis, y_axis: Axis) -> str:
-    """`title` is for screen readers and tooltips; it is not drawn."""
+    """Return a plot as SVG. `title` is for screen readers and tooltips, and is not drawn."""
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" class="plot" role="img"'
         f' viewBox="0 0 {_WIDTH} {_HEIGHT}">',

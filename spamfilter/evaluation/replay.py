@@ -80,16 +80,14 @@ class _SenderRules:
 
     def note_sent(self, example: Example) -> None:
         for kinds in example.sent_before:
-            for digest, kind in kinds.items():
-                if self._kinds.get(digest) != contacts.OWN:
-                    self._kinds[digest] = kind
+            contacts.update(self._kinds, kinds)
 
     def note_label(self, reading: _Reading, label: int) -> None:
         """End the trust in a sender of spam, as training does."""
         if label == SPAM and self._kinds:
             contact = senders.contact_of(RawMessage(reading.header), lambda _: self._kinds)
-            if contact and self._kinds.get(contact) != contacts.OWN:
-                self._kinds[contact] = contacts.JUNKED
+            if contact:
+                contacts.update(self._kinds, {contact: contacts.JUNKED})
 
     def apply(
         self, verdict: Verdict, reading: _Reading, features: Features, model: Model

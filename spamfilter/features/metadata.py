@@ -20,12 +20,12 @@ _TO_CLASS = bytes.maketrans(
 
 
 def measure(message: Message, opening: str) -> list[float | None]:
-    """One value for each of `NAMES`."""
+    """Return one value for each of `NAMES`."""
     return [*_route(message), *_layout(message), *_style(opening)]
 
 
 def _route(message: Message) -> list[float | None]:
-    """Only differences between dates count, never the dates themselves."""
+    """Measure the way that a message came. Only differences between dates count."""
     hops = message.received
     field = message.first.get
     arrived = timestamp(hops[0]) if hops else None

@@ -40,7 +40,6 @@ _PASSING_VALUE = (
     "|^(?:arc-|archived-at|thread-|x-gm-|x-google-|x-microsoft|x-ms-(?:exchange|office|traffic))"
 )
 _GTUBE_TOKEN = "gtube"
-_SIGNING_DOMAIN = re.compile(r";\s*+d\s*+=\s*+([\w.-]++)")
 # What the first bytes of a file show it to be, whatever its type and name say.
 _SIGNATURES = {
     b"%PDF": "pdf",
@@ -84,12 +83,12 @@ def tokenize(
 
 
 def has_gtube(tokens: Sequence[Collection[str]]) -> bool:
-    """Return whether the tokens of `FIELDS` are those of a message with the GTUBE test string."""
+    """Tell whether the tokens of `FIELDS` are those of a message with the GTUBE test string."""
     return _GTUBE_TOKEN in tokens[FIELDS.index("structure")]
 
 
 def _is_unspaced(text: str) -> bool:
-    """Return whether a text is mostly Chinese, Japanese or Thai: wide letters and few spaces."""
+    """Tell whether a text is mostly Chinese, Japanese or Thai: wide letters and few spaces."""
     return not text.isascii() and len(text.encode()) > 2 * len(text) > 12 * text.count(" ")
 
 
@@ -145,8 +144,7 @@ def _agreement(message: Message, senders: dict[str, addresses.Mailbox]) -> list[
     own_site = site(author.domain)
     domains = {key: [senders[key].domain] for key in ("reply-to", "return-path")}
     if "dkim-signature" in message.first:
-        signatures = message.raw.values("dkim-signature")[:5]
-        domains["dkim"] = _SIGNING_DOMAIN.findall(";".join(["", *signatures])[:10_000].lower())
+        domains["dkim"] = message.raw.signing_domains()
     tokens = [
         f"{key}={'same' if own_site in map(site, named) else 'other'}-site"
         for key, named in domains.items()
@@ -180,7 +178,7 @@ def _other_fields(message: Message) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def _has_lasting_value(key: str) -> bool:
-    """Return whether the value of a field is of use as a token, beyond its name."""
+    """Tell whether the value of a field is of use as a token, beyond its name."""
     return key not in _HAS_OWN_TOKENS and not re.search(_PASSING_VALUE, key)
 
 

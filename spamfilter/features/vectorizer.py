@@ -48,13 +48,13 @@ class Features:
         self._words: list[str] | None = None
 
     def words(self) -> list[str]:
-        """Give the body tokens of all of `text`, in order. Few messages ever need them."""
+        """Return the body tokens of all of `text`, in order. Few messages ever need them."""
         if self._words is None:
             self._words = prose(self.text)
         return self._words
 
     def with_text(self, words: list[str]) -> list[Collection[str]]:
-        """Give the tokens that the message would have if these words were all of its text."""
+        """Return the tokens that the message would have if these words were all of its text."""
         tokens = list(self.tokens)
         tokens[BODY] = set(words[:_PASSAGE_TOKENS])
         tokens[PAIR] = set(pairs(words[: tokenizer.MAX_PAIRS + 1]))
@@ -80,7 +80,7 @@ def extract(raw: RawMessage) -> Features:
 
 
 def extract_all(batch: Iterable[RawMessage]) -> list[Features]:
-    """Give the features of several messages. Doing each step for all of them is quicker."""
+    """Return the features of several messages. Doing each step for all of them is quicker."""
     messages = list(map(Message, batch))
     openings = list(map(_opening, messages))
     measurements = list(map(metadata.measure, messages, openings))
@@ -89,7 +89,7 @@ def extract_all(batch: Iterable[RawMessage]) -> list[Features]:
 
 
 def count_tokens(raw: bytes) -> dict[str, int]:
-    """Give a bag of words, with keys such as `body:hello`."""
+    """Return a bag of words, with keys such as `body:hello`."""
     message = Message(RawMessage(raw))
     [by_field] = tokenizer.tokenize([message], [_opening(message)], list)
     fields = zip(tokenizer.FIELDS, by_field, strict=True)
@@ -97,7 +97,7 @@ def count_tokens(raw: bytes) -> dict[str, int]:
 
 
 def _opening(message: Message) -> str:
-    """Give the start of the text. A limit in bytes suits Chinese as well as English."""
+    """Return the start of the text. A limit in bytes suits Chinese as well as English."""
     opening = " ".join(message.text.split(None, MAX_WORDS)[:MAX_WORDS])[:MAX_BYTES]
     if opening.isascii():
         return opening

@@ -21,7 +21,10 @@ _NEEDS_SPELLING = (
 
 
 def _table(blanked: bytes) -> bytes:
-    """Every digit becomes 0: the form of a number lasts, while its value dates the mail."""
+    """Make a table that lowers the case, blanks some bytes, and turns every digit into 0.
+
+    The form of a number lasts, while its value dates the mail.
+    """
     return bytes.maketrans(
         _CAPITALS + b"123456789" + blanked, _CAPITALS.lower() + b"0" * 9 + b" " * len(blanked)
     )

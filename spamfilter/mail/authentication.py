@@ -125,7 +125,7 @@ def _as_one_word(quoted: re.Match[str]) -> str:
 
 
 def is_failure(found: list[Result], domain: str) -> bool:
-    """Return whether results show that mail does not come from the domain in its From field.
+    """Tell whether results show that mail does not come from the domain in its From field.
 
     A pass counts only for that domain. Without a failed check nothing is shown either way.
     """

@@ -69,7 +69,7 @@ def _colour(tokens: list[Token]) -> Colour | str | None:
 
 
 def _picture(tokens: list[Token]) -> Colour | bool:
-    """Return whether a background has a picture, or its colour if it is a gradient of just one."""
+    """Tell whether a background has a picture, or its colour if it is a gradient of just one."""
     for token in tokens:
         name = token.lower_name if token.type == "function" else token.type
         if name.endswith("gradient"):

@@ -83,12 +83,12 @@ def read(header: Header) -> Header:
 
 
 def is_plain(block: bytes) -> bool:
-    """Return whether bytes are ASCII, with none of the escapes of Japanese charsets."""
+    """Tell whether bytes are ASCII, with none of the escapes of Japanese charsets."""
     return block.isascii() and b"\x1b" not in block
 
 
 def _as_text(value: str, body_label: str) -> str:
-    """A field may be in UTF-8 (RFC 6532). Older programs write it in the charset of the body."""
+    """Decode a field as UTF-8 (RFC 6532) or, as older programs write it, in the body's charset."""
     data = value.encode("latin-1")
     try:
         return charsets.decode(data, body_label) if "\x1b" in value else data.decode()

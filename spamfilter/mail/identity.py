@@ -53,7 +53,7 @@ def header_start(data: bytes, start: int, end: int) -> int:
 
 
 def is_blank(header: headers.Header) -> bool:
-    """Return whether a message holds nothing that its identity could be made from."""
+    """Tell whether a message holds nothing that its identity could be made from."""
     return header.body_start == header.end and all(is_added(name) for name, _ in header.fields)
 
 
@@ -78,7 +78,7 @@ def digest(header: headers.Header) -> bytes:
 
 @lru_cache(maxsize=4096)
 def is_added(name: str) -> bool:
-    """Return whether a field of this name comes from a mail store or a filter."""
+    """Tell whether a field of this name comes from a mail store or a filter."""
     name = name.lower()
     from_store = name in _STORE_FIELDS or name.startswith(_STORE_PREFIXES)
     return from_store or any(mark in name for mark in _FILTER_MARKS)

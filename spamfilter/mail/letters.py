@@ -70,7 +70,7 @@ def printable(text: str) -> str:
 
 
 def _as_displayed(overridden: re.Match[str]) -> str:
-    """An override shows letters from right to left. Hebrew and Arabic are read that way anyway."""
+    """Reverse the text of an override, unless it is Hebrew or Arabic, which are read that way."""
     return overridden[0] if re.search(_RIGHT_TO_LEFT_LETTER, overridden[1]) else overridden[1][::-1]
 
 
@@ -93,7 +93,7 @@ def _unmask(text: str) -> str:
 
 
 def _is_mainly_latin(word: str) -> bool:
-    """Return whether a word is Latin even among Russian ones, which add endings to Latin names."""
+    """Tell whether a word is Latin even among Russian ones, which add endings to Latin names."""
     has_foreign_ending = re.fullmatch(f"[A-Za-z]++[{_FOREIGN}]++", word)
     return not has_foreign_ending and 2 * len(re.findall(_LATIN, word)) > len(word)
 

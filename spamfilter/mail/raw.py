@@ -29,6 +29,7 @@ _FILTER_MARKS = (
     "authentication-results",  # `authentication` reads those that can be trusted.
 )
 _VERDICT = r"(spam|ham|unsure); probability=(0\.[0-9]++|1\.0++)"
+_SIGNING_DOMAIN = r";\s*+d\s*+=\s*+([\w.-]++)"
 _REPORT_WORDS = rb"(?i)spam|junk|points|score"
 
 
@@ -140,8 +141,13 @@ class RawMessage:
         """Return the results of the receiving server's SPF, DKIM and DMARC checks."""
         return authentication.results(self._all_fields, self._all_keys)
 
+    def signing_domains(self) -> list[str]:
+        """Return the domains that the first DKIM signatures claim. These are not verified."""
+        signatures = ";".join(["", *self.values("dkim-signature")[:5]])
+        return re.findall(_SIGNING_DOMAIN, signatures[:10_000].lower())
+
     def fails_authentication(self) -> bool:
-        """Return whether the receiving server found that the From address is not to be believed."""
+        """Tell whether the receiving server found that the From address is not to be believed."""
         return authentication.is_failure(self.authentication_results(), self.sender.domain)
 
 

@@ -82,7 +82,7 @@ PLAIN = Look()
 
 
 def are_alike(ink: Colour, paper: Colour) -> bool:
-    """Return whether text of one colour cannot be read on the other."""
+    """Tell whether text of one colour cannot be read on the other."""
     return ink.distance(paper) < _SMALLEST_CONTRAST
 
 

@@ -55,7 +55,7 @@ def remove_hidden_text(document: Document, sheets: list[tuple[str, str]], budget
 
 
 def _has_words(node: LexborNode) -> bool:
-    """Dots and blanks are hidden to space a layout, which is no sign of anything."""
+    """Tell whether a node has letters or digits. Honest layouts hide dots and blanks."""
     return any(map(str.isalnum, re.sub(_BLANKS, "", node.text())))
 
 

@@ -13,6 +13,7 @@ Result = TypeVar("Result")
 
 _LARGE_MESSAGE = 1 << 17  # A larger one is analysed alone, which bounds the memory of a batch.
 _DOWNLOAD_BATCH = 1000
+_BYTES_PER_RUN = 64 << 20  # Each run of downloads starts new workers, which are slow at first.
 
 
 def analyse_all(
@@ -88,15 +89,29 @@ def _with_downloads(sources: Sequence[Source]) -> Iterator[Sequence[Source]]:
         return
     import tempfile
 
-    for start in range(0, len(sources), _DOWNLOAD_BATCH):
-        run = sources[start : start + _DOWNLOAD_BATCH]
+    done = 0
+    while done < len(sources):
+        run: list[Source] = []
         with tempfile.TemporaryFile() as file:
-            copies: dict[Source, Source] = {}
-            for kind in kinds:
-                wanted = [source for source in run if isinstance(source, kind)]
-                for one in wanted:
-                    copies[one] = _Download(one.name, file, Vanished(f"{one.name} is gone"))
-                for one, result in kind.fetch(wanted):
-                    copies[one] = _Download(one.name, file, result)
-            file.flush()
-            yield [copies.get(source, source) for source in run]
+            try:
+                while done < len(sources) and file.tell() < _BYTES_PER_RUN:
+                    run += _download(sources[done : done + _DOWNLOAD_BATCH], kinds, file)
+                    done += _DOWNLOAD_BATCH
+            except SpamfilterError:
+                yield run  # What came before the connection broke is not downloaded in vain.
+                raise
+            yield run
+
+
+def _download(
+    sources: Sequence[Source], kinds: list[type[RemoteSource]], file: IO[bytes]
+) -> list[Source]:
+    copies: dict[Source, Source] = {}
+    for kind in kinds:
+        wanted = [source for source in sources if isinstance(source, kind)]
+        for one in wanted:
+            copies[one] = _Download(one.name, file, Vanished(f"{one.name} is gone"))
+        for one, result in kind.fetch(wanted):
+            copies[one] = _Download(one.name, file, result)
+    file.flush()
+    return [copies.get(source, source) for source in sources]

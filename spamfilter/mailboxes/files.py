@@ -59,7 +59,7 @@ class Contents(NamedTuple):
     is_mbox: bool = False
 
     def loose_labels(self) -> list[tuple[str, ...] | None]:
-        """Give the labels of a lone message, less any from its header, which its sender wrote."""
+        """Return the labels of a lone message, less any from its header, which its sender wrote."""
         pairs = zip(self.sources, self.labels, strict=True)
         return [labels if isinstance(source, MessageFile) else None for source, labels in pairs]
 
@@ -181,7 +181,7 @@ def _emlx_file(path: str, key: int, property_list: bytes) -> Source:
 
 
 def _proton_labels(path: str) -> tuple[str, ...] | None:
-    """Proton exports all mail to one directory, with each message's labels in a file beside it."""
+    """Read a message's labels from the file that Proton's export puts beside it, if any."""
     metadata = path.removesuffix(".eml") + ".metadata.json"
     if not path.endswith(".eml") or not os.path.isfile(metadata):
         return None

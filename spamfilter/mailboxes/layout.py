@@ -4,7 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
-from spamfilter.mailboxes.maildir import OWN_FOLDERS, is_maildir
+from spamfilter.mailboxes.maildir import OWN_FOLDERS, is_maildir, mbsync_file
 from spamfilter.mailboxes.roles import (
     ORDINARY,
     FolderNames,
@@ -65,14 +65,14 @@ class Layout:
         return Place("other" if _has_inbox(directory) else "unknown", place.trail)
 
     def locate(self, directory: str) -> Place:
-        """The place of a directory that was named directly rather than walked into."""
+        """Return the place of a directory that was named directly rather than walked into."""
         directory = apple_folder(directory) or directory
         if directory not in self._located:
             self._located[directory] = self.enter(self._surroundings(directory), directory)
         return self._located[directory]
 
     def of_loose_messages(self, place: Place, directory: str) -> Place:
-        """A message saved beside a mailbox's folders is in none of them."""
+        """Return the place of a directory's own files. Beside a mailbox's folders, it is none."""
         is_beside = (
             place.role == "other"
             and self._namer.role_of(os.path.basename(directory)) == "unknown"
@@ -82,7 +82,7 @@ class Layout:
         return Place() if is_beside else place
 
     def _surroundings(self, directory: str) -> Place:
-        """The place of the parent, if that is evidently part of the same mailbox."""
+        """Return the place of the parent, if that is evidently part of the same mailbox."""
         parent = os.path.dirname(directory)
         if parent == directory or _is_home(parent):
             return Place()
@@ -95,7 +95,7 @@ class Layout:
         return Place()
 
     def _groups_folders(self, directory: str) -> bool:
-        """Whether this is a level of a mailbox with no mail of its own, as Mail/Lists is."""
+        """Tell whether this is a level of a mailbox with no mail of its own, as Mail/Lists is."""
         parent, name = os.path.split(directory)
         if _has_mailbox_name(parent) or _is_mail_folder(parent):
             return True
@@ -172,7 +172,7 @@ def find_accounts(path: str, names: FolderNames = FolderNames()) -> list[Account
 
 
 def _is_old_inbox(inbox: str, inboxes: list[str]) -> bool:
-    """Whether this is a folder such as Archive/Inbox, inside the account of another inbox."""
+    """Tell whether this is a folder such as Archive/Inbox, inside the account of another inbox."""
     for other in inboxes:
         is_root = _is_maildir_root(other)
         if other != inbox and inbox.startswith(f"{other}/"):
@@ -193,8 +193,7 @@ def _junk_folder(inbox: str, layout: Layout, namer: Namer) -> str | None:
     def rank(path: str) -> tuple[bool, bool, int]:
         """Prefer a folder that mbsync covers and, of Junk and Spam, the fuller one."""
         count = len(os.listdir(f"{path}/cur")) if os.access(f"{path}/cur", os.R_OK) else 0
-        is_synced = any(os.path.exists(f"{path}/{x}") for x in (".uidvalidity", ".mbsyncstate"))
-        return is_named_junk(os.path.basename(path)), is_synced, count
+        return is_named_junk(os.path.basename(path)), bool(mbsync_file(path)), count
 
     found = list(dict.fromkeys(found))
     return max(found, key=rank) if len(found) > 1 else next(iter(found), None)
@@ -238,7 +237,7 @@ def _is_mailbox(directory: str) -> bool:
 
 
 def _is_maildir_root(directory: str) -> bool:
-    """Whether this is the top of a Maildir++, which is its inbox."""
+    """Tell whether this is the top of a Maildir++, which is its inbox."""
     return is_maildir(directory) and (
         _has_mailbox_name(directory) or _has_subfolders(directory, prefix=".")
     )

@@ -23,12 +23,13 @@ OWN_FOLDERS = (*MESSAGE_FOLDERS, "tmp")
 _FLAGS = re.compile("[:;!]2,(.*)")
 _UID = re.compile(r",U=\d+")  # mbsync adds this to the name once it has uploaded the file.
 _KEYWORD_LINE = re.compile(r"^(\d\d?) (\S+)", re.MULTILINE | re.ASCII)
+_MBSYNC_FILES = (".mbsyncstate", ".uidvalidity", ".isyncuidmap.db")
 _FREE_LISTINGS = 10
 _FILES_LISTED_PER_RENAME = 50
 
 
 def is_maildir(path: str) -> bool:
-    """Archives drop empty folders, and Thunderbird makes no new/, so not all three are needed."""
+    """Tell whether a directory is a Maildir. Archives and Thunderbird leave some parts out."""
     if os.path.isdir(f"{path}/cur"):
         return True
     is_subfolder = os.path.basename(path).startswith(".")
@@ -41,8 +42,13 @@ def owner(directory: str) -> str | None:
     return parent if name in MESSAGE_FOLDERS and is_maildir(parent) else None
 
 
+def mbsync_file(path: str) -> str | None:
+    """Return the name of a file that mbsync keeps in a Maildir, if it syncs this one."""
+    return next((name for name in _MBSYNC_FILES if os.path.exists(f"{path}/{name}")), None)
+
+
 def is_discarded(flags: str) -> bool:
-    """Whether flags mark a message as deleted or as a draft."""
+    """Tell whether flags mark a message as deleted or as a draft."""
     return "T" in flags or "D" in flags
 
 

@@ -93,10 +93,10 @@ def _is_word_list(head: bytes) -> bool:
 
 
 def is_bookkeeping(name: str) -> bool:
-    """Whether a file that is not mail has a name that mail programs or corpora give their own."""
+    """Tell whether a name is one that mail programs or corpora give their own files."""
     return re.fullmatch(_BOOKKEEPING, name) is not None
 
 
 def is_document(name: str) -> bool:
-    """Whether a name says that a file without a mail header is no message and no mail store."""
+    """Tell whether a name says that a file without a header is no message and no mail store."""
     return bool(re.fullmatch(_DOCUMENT_NAME, name) or re.fullmatch(_DATA_NAME, name))

@@ -70,7 +70,7 @@ class Namer:
         }
 
     def enter(self, place: Place, name: str) -> Place:
-        """Give the place of the folder `name` in `place`. A name such as `.A.B` is two levels."""
+        """Return the place of the folder `name` in `place`. A name such as `.A.B` is two levels."""
         role, trail = place
         for level in _levels(name):
             trail = (*trail, level)
@@ -88,7 +88,7 @@ class Namer:
         return any(tuple(levels[i:end]) in self._own_names for end in ends for i in range(end))
 
     def role_by_labels(self, labels: tuple[str, ...]) -> str:
-        """Give the role of a message that an export has put under these labels."""
+        """Return the role of a message that an export has put under these labels."""
         if labels not in self._by_labels:
             roles = {"skip" if name == "Chat" else self.role_of(name) for name in labels}
             ranked = ("junk", "trash", "drafts", "sent", "skip", "ham", "inbox")
@@ -101,7 +101,7 @@ def role_of(
     names: FolderNames = FolderNames(),  # noqa: B008
     special_use: Iterable[str] = (),
 ) -> str:
-    """Give the role of an account's folder, named as in IMAP: `INBOX.Junk` or `[Gmail]/Spam`.
+    """Return the role of an account's folder, named as in IMAP: `INBOX.Junk` or `[Gmail]/Spam`.
 
     The user's own `names` count first, then the SPECIAL-USE attributes (RFC 6154), then the name.
     """
@@ -113,13 +113,13 @@ def role_of(
 
 
 def is_named_junk(name: str) -> bool:
-    """Whether a junk folder is where mail programs put spam, unlike `Junk.2024` or `Learn Spam`."""
+    """Tell whether mail programs put spam in this folder, unlike `Junk.2024` or `Learn Spam`."""
     *_, last = "", *_levels(name)
     return ROLES.get(last) == "junk" and not {"learn", "train", "missed", "is"} & set(last.split())
 
 
 def was_sent(message: RawMessage) -> bool:
-    """Whether a message in All Mail shows that the user sent it, with no Sent folder to say so.
+    """Tell whether a message in All Mail shows that the user sent it.
 
     A server adds Delivered-To and its own Received field to mail that comes in, so a sender
     cannot produce these signs.
@@ -128,10 +128,9 @@ def was_sent(message: RawMessage) -> bool:
         return True
     if "delivered-to" in message.keys:
         return False
-    values = dict(zip(reversed(message.keys), reversed(message.fields), strict=True))
-    if "received" in values:
-        return re.search(_SUBMISSION, values["received"][1]) is not None
-    return "bcc" in values or "@mail.gmail.com" in values.get("message-id", ("", ""))[1]
+    if "received" in message.first:
+        return re.search(_SUBMISSION, message.first["received"]) is not None
+    return "bcc" in message.first or "@mail.gmail.com" in message.first.get("message-id", "")
 
 
 def _built_in_role(inherited: str, level: str) -> str:
@@ -158,5 +157,5 @@ def _levels(name: str) -> list[str]:
 
 
 def _decode_utf7(match: re.Match[str]) -> str:
-    """IMAP's form of UTF-7 (RFC 3501, section 5.1.3) has & for + and a comma for /."""
+    """Decode IMAP's form of UTF-7 (RFC 3501, section 5.1.3), with & for + and a comma for /."""
     return f"+{match[1].replace(',', '/')}-".encode().decode("utf-7", errors="replace")

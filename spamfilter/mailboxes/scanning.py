@@ -12,14 +12,13 @@ from spamfilter.errors import InputError
 from spamfilter.mailboxes import files, layout, maildir, trec
 from spamfilter.mailboxes.files import Contents
 from spamfilter.mailboxes.recognition import (
-    USE_IMAP,
-    ClosedFormat,
     NotMail,
     is_bookkeeping,
     is_document,
 )
 from spamfilter.mailboxes.roles import LABELS, ORDINARY, FolderNames, Namer, Place
 from spamfilter.mailboxes.sources import Folder, Scan, Source, cannot_read
+from spamfilter.mailboxes.unread import Unread
 
 Entry = os.DirEntry[str]
 
@@ -87,7 +86,7 @@ class _Walk:
         self.folders += self._by_role(Folder(name, "unknown", []), found)
 
     def _add_named_file(self, path: str) -> None:
-        """A message that is named is read even if it is marked as deleted."""
+        """Record a file that the user named. A message is read even if it is marked as deleted."""
         directory, name = os.path.split(os.path.abspath(path))
         if owner := maildir.owner(directory):
             box, place = maildir.Maildir(owner, self.problems), self._layout.locate(owner)
@@ -169,7 +168,7 @@ class _Walk:
         key = os.path.realpath(part_of or path)
         # Text without a header is a note or a setting, except where messages alone are expected.
         takes_bare_text = is_leaf if role == "unknown" else role not in (None, *ORDINARY)
-        loose, unread, first = Contents([], []), _Unread(), len(self.folders)
+        loose, unread, first = Contents([], []), Unread(), len(self.folders)
         kept = [entry for entry in entries if not re.fullmatch(_DELETED_IN_MH, entry.name)]
         for entry in kept:
             try:
@@ -237,41 +236,6 @@ class _Walk:
         return folders
 
 
-class _Unread:
-    """The files of one directory that were not read, grouped so that each cause takes one line."""
-
-    def __init__(self) -> None:
-        self.causes: dict[str, list[str]] = {}
-        self.not_mail: list[str] = []
-
-    def add(self, entry: Entry, error: OSError) -> None:
-        is_closed = isinstance(error, ClosedFormat)
-        if isinstance(error, FileNotFoundError) and not entry.is_symlink():
-            return  # It was deleted after the listing.
-        if is_bookkeeping(entry.name) and not is_closed and not os.path.isdir(entry):
-            return
-        if isinstance(error, NotMail) or (is_closed and is_document(entry.name)):
-            self.not_mail.append(entry.path)
-        else:
-            self.causes.setdefault(error.strerror or str(error), []).append(entry.path)
-
-    def suspect_a_store(self) -> None:
-        """In a mail folder with no mail, files of no known kind may well be its messages."""
-        if unknown := {path for path in self.not_mail if not is_document(path)}:
-            self.causes[f"it is in no known mail format; {USE_IMAP}"] = sorted(unknown)
-            self.not_mail = [path for path in self.not_mail if path not in unknown]
-
-    def problems(self) -> list[str]:
-        return [f"cannot read {_some(paths)}: {cause}" for cause, paths in self.causes.items()]
-
-    def notes(self) -> list[str]:
-        return [f"not read as mail: {_some(self.not_mail)}"] if self.not_mail else []
-
-
-def _some(paths: list[str]) -> str:
-    return paths[0] if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1:,} more beside it"
-
-
 def _in_entry(entry: Entry, folder_key: str, takes_bare_text: bool) -> Contents:
     name = entry.name
     if entry.is_symlink():
@@ -283,7 +247,7 @@ def _in_entry(entry: Entry, folder_key: str, takes_bare_text: bool) -> Contents:
 
 
 def _natural_order(entry: Entry) -> list[str | int]:
-    """A sort key that puts 9 before 10."""
+    """Return a sort key that puts 9 before 10."""
     pieces = _NUMBER.split(entry.name)
     pieces[1::2] = map(int, pieces[1::2])
     return [*pieces, -1, entry.name]  # The name keeps 01 and 1 from tying.

@@ -135,7 +135,7 @@ def spool(chunks: Iterator[bytes]) -> Span:
 
 @cache
 def _spool_file() -> int:
-    """One private, nameless file serves the whole process, and forked workers inherit it."""
+    """Return the one private, nameless file of this process, which forked workers inherit."""
     import tempfile
 
     with tempfile.TemporaryFile() as file:

@@ -49,8 +49,7 @@ class Installation:
 
     @property
     def folder_names(self) -> mailboxes.FolderNames:
-        settings = self.settings
-        return mailboxes.FolderNames.from_settings(settings)
+        return mailboxes.FolderNames.from_settings(self.settings)
 
     @property
     def config_option(self) -> list[str]:

@@ -177,7 +177,7 @@ def _exim_junk(installation: Installation) -> str:
 
 
 def _tenths_to_reject(probability: float, installation: Installation) -> int:
-    """Give the score, in tenths of a point, from which all mail has this probability or more."""
+    """Return the score, in tenths of a point, from which all mail has this probability or more."""
     cutoff = installation.settings.spam_cutoff
     if probability < cutoff:
         raise UsageError(

@@ -17,7 +17,7 @@ ORIGIN = tuple(map(FIELDS.index, ("address", "received", "header")))
 
 
 def doubt(log_ratio: float, votes: Sequence[Votes], model: Model, margin: float = 0.0) -> float:
-    """Give the part of a log likelihood ratio that the model knows too little to claim.
+    """Return the part of a log likelihood ratio that the model knows too little to claim.
 
     `margin` lowers the ceiling.
     """
@@ -30,7 +30,7 @@ def doubt(log_ratio: float, votes: Sequence[Votes], model: Model, margin: float 
 
 
 def ceiling(votes: Sequence[Votes], model: Model) -> float:
-    """Give the highest log likelihood ratio that a trained model can support for a message."""
+    """Return the highest log likelihood ratio that a trained model can support for a message."""
     params = model.params
     return (
         params.resemblance_weight * resemblance(votes, model)
@@ -40,12 +40,12 @@ def ceiling(votes: Sequence[Votes], model: Model) -> float:
 
 
 def resemblance(votes: Sequence[Votes], model: Model) -> float:
-    """Give the mean Multinomial vote when unknown tokens weaken a vote instead of abstaining."""
+    """Return the mean Multinomial vote when unknown tokens weaken a vote instead of abstaining."""
     return sum(field.diluted for field in votes) / model.voters(votes)
 
 
 def knowledge_of_ham(model: Model) -> float:
-    """Give the part of the ceiling that is the same for all messages.
+    """Return the part of the ceiling that is the same for all messages.
 
     It is low where everyday words may have been seen in spam alone. That happens when few ham were
     learned, and also when the ham was so much alike that few of its messages had any weight.

@@ -25,7 +25,7 @@ class Assessment(NamedTuple):
 
 
 def log_ratio(features: Features, model: Model) -> float:
-    """Give the log of P(message | spam) / P(message | ham)."""
+    """Return the log of P(message | spam) / P(message | ham)."""
     return assess(features, model).log_ratio
 
 
@@ -40,7 +40,7 @@ def assess(features: Features, model: Model) -> Assessment:
 
 
 def lookups(features: Features, model: Model) -> Iterator[Tokens]:
-    """Give the tokens whose counts `assess` needs, in rounds.
+    """Return the tokens whose counts `assess` needs, in rounds.
 
     Each round depends on the counts of the one before, so fetch those before taking the next.
     Most messages have one round.
@@ -63,7 +63,7 @@ def _assess(features: Features, tokens: Tokens, model: Model) -> Assessment:
 
 
 def _may_be_padded(features: Features, whole: Assessment, model: Model) -> bool:
-    """Say whether the text may be all that keeps the message from being called spam."""
+    """Tell whether the text may be all that keeps the message from being called spam."""
     return (
         bool(features.text)
         and model.is_trained

@@ -9,7 +9,7 @@ from spamfilter.scoring.familiarity import ORIGIN
 
 
 def is_text_at_odds(votes: Sequence[Votes]) -> bool:
-    """Say whether some of the text leans towards ham while the header and links lean towards spam.
+    """Tell whether some of the text leans towards ham while the header and links lean towards spam.
 
     Any long text has some passage that looks like spam, so one counts only with this support.
     """
@@ -22,21 +22,21 @@ def is_text_at_odds(votes: Sequence[Votes]) -> bool:
 
 
 def with_all_words(features: Features) -> Tokens:
-    """Give the message's tokens, with every word that is searched in the body field."""
+    """Return the message's tokens, with every word that is searched in the body field."""
     tokens = list(features.tokens)
     tokens[BODY] = {*tokens[BODY], *features.words()}
     return tokens
 
 
 def with_best_passage(features: Features, model: Model) -> Tokens:
-    """Give the tokens that the message would have if its most spam-like passage were its text."""
+    """Return the tokens that the message would have if its most spam-like passage were its text."""
     words = features.words()
     start, end = strongest_run(model.fields[BODY].log_ratios(words))
     return features.with_text(words[start:end])
 
 
 def strongest_run(values: Sequence[float]) -> tuple[int, int]:
-    """Give the bounds of the slice that has the largest sum, by Kadane's algorithm."""
+    """Return the bounds of the slice that has the largest sum, by Kadane's algorithm."""
     best, bounds = 0.0, (0, 0)
     total, start = 0.0, 0
     for end, value in enumerate(values, 1):

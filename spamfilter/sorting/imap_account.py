@@ -181,7 +181,7 @@ class ImapAccount(Account):
                 connection.client.uid_expunge(uids)
 
     def settle(self, moves: Sequence[Move], may_move: MayMove) -> list[Move]:
-        """A message that was copied but not yet removed is recognised by its bytes."""
+        """Finish interrupted moves. A message that was only copied is recognised by its bytes."""
         validity, _, target_validity, next_uid = json.loads(moves[0].bookmark)
         by_uid = {json.loads(move.bookmark)[1]: move for move in moves}
         try:

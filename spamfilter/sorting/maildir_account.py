@@ -16,12 +16,12 @@ from spamfilter.mailboxes.maildir import (
     find_renamed,
     is_discarded,
     is_maildir,
+    mbsync_file,
 )
 from spamfilter.sorting.account import Account, MayMove, check_roles
 from spamfilter.store.moves import Move
 
 _POLL_SECONDS = 0.1
-_MBSYNC_FILES = (".mbsyncstate", ".uidvalidity", ".isyncuidmap.db")
 _FILE_NAME = re.compile(r"(?P<unique>.*?)(?:(?P<mark>[:;!]2,)(?P<flags>[A-Za-z]*).*)?", re.DOTALL)
 _SIZES = re.compile(",[SW]=[0-9]+")
 
@@ -55,7 +55,7 @@ def account_roots(path: str, inbox: str, is_only_account: bool) -> list[str]:
 
 
 def _has_siblings(inbox: str) -> bool:
-    """Whether the account's other folders lie beside the inbox, and not inside it."""
+    """Tell whether the account's other folders lie beside the inbox, and not inside it."""
     return mailboxes.role_of(os.path.basename(inbox)) == "inbox"
 
 
@@ -70,7 +70,7 @@ def folder_places(inbox: str, name: str) -> list[str]:
 
 def require_synced(inbox: str, path: str) -> None:
     """Refuse a folder that mbsync does not cover. To mbsync, a move there is a deletion."""
-    mark = next((one for one in _MBSYNC_FILES if os.path.exists(f"{inbox}/{one}")), None)
+    mark = mbsync_file(inbox)
     if mark and not os.path.exists(f"{path}/{mark}"):
         raise InputError(
             f"mbsync syncs {inbox} but not {path}, so mail moved there would be deleted"

@@ -10,6 +10,7 @@ from spamfilter.mailboxes import Folder, Source, Vanished
 from spamfilter.sorting.sorter import Mail, Sorter, Step
 from spamfilter.training.bulk import Waiting
 from spamfilter.training.labels import CONTRADICTED, DOUBTFUL, TOLD, USER
+from spamfilter.training.single import learn_as_told
 
 # Where a message lies, its identity, and its log likelihood ratio from before it was learned.
 _Found = tuple[Source, Folder, bytes, float]
@@ -19,7 +20,7 @@ def worth_a_look(
     sorter: Sorter, folders: Sequence[Folder], waiting: Sequence[Waiting], limit: int, since: float
 ) -> dict[str, list[Mail]]:
     """Return up to `limit` messages of each kind, of those that arrived after the time `since`."""
-    account = sorter.account
+    account, verdict_of = sorter.account, sorter.verdicts_today()
     listed: set[bytes] = set()
 
     def choose(found: Iterable[_Found]) -> Iterator[_Found]:
@@ -34,7 +35,7 @@ def worth_a_look(
         mails = sorter.read([(source, folder) for source, folder, _, _ in chosen])
         # Once a message is learned, a fresh verdict on it only repeats its label.
         return [
-            mail._replace(verdict=sorter.stored_verdict(ratios[mail.identity]))
+            mail._replace(verdict=verdict_of(ratios[mail.identity]))
             if sorter.trainer.record(mail.identity)
             else mail
             for mail in mails
@@ -47,10 +48,7 @@ def worth_a_look(
         for one in ordered
         if one.reason == DOUBTFUL and one.log_ratio is not None
         if one.folder.key == account.unsure
-        or (
-            one.folder.key == account.inbox
-            and sorter.stored_verdict(one.log_ratio).verdict != "ham"
-        )
+        or (one.folder.key == account.inbox and verdict_of(one.log_ratio).verdict != "ham")
     )
     held_back = (
         (one.source, one.folder, one.identity, one.log_ratio or 0.0)
@@ -86,7 +84,7 @@ def _least_certain_junk(sorter: Sorter, folders: Sequence[Folder]) -> list[_Foun
 def mark(sorter: Sorter, mail: Mail, label: str) -> str | None:
     """Learn a message as "spam" or "ham", and move it to suit. Return its new folder, if any."""
     account = sorter.account
-    sorter.trainer.tell(RawMessage(mailboxes.read(mail.source)), LABELS.index(label))
+    learn_as_told(sorter.trainer, RawMessage(mailboxes.read(mail.source)), LABELS.index(label))
     sorter.trainer.commit()
     is_set_aside = mail.folder in (account.junk, account.unsure)
     destination = account.junk if label == "spam" else account.inbox if is_set_aside else None

@@ -4,7 +4,7 @@ import fcntl
 import os
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from spamfilter.sorting.account import Account, MayMove
 from spamfilter.store.moves import Move, Moves
 from spamfilter.store.writer import Writer
 from spamfilter.training.bulk import Waiting
+from spamfilter.training.judging import Judge
 from spamfilter.training.labels import CALLED_SPAM, PUT_BACK
 from spamfilter.training.trainer import Trainer
 
@@ -71,7 +72,7 @@ class Sorter:
     ) -> None:
         self.account = account
         self.settings = settings
-        self.trainer = Trainer(writer, settings.max_tokens)
+        self._start_training(writer)
         self.moves = Moves(writer, account.inbox)
         self.problems: list[str] = []
         self._may_move = may_move
@@ -107,16 +108,14 @@ class Sorter:
 
     def plan(self, waiting: Sequence[Waiting]) -> list[Step]:
         """Choose the mail to move from that which training did not take for ham."""
-        account = self.account
+        account, verdict_of = self.account, self.verdicts_today()
         destinations = {"spam": account.junk, "unsure": account.unsure}
 
         def is_candidate(one: Waiting) -> bool:
             if one.folder.key != account.inbox or not self._may_move(one.source):
                 return False
             # The evidence from when it arrived spares reading all waiting mail on every run.
-            verdict = (
-                "spam" if one.log_ratio is None else self.stored_verdict(one.log_ratio).verdict
-            )
+            verdict = "spam" if one.log_ratio is None else verdict_of(one.log_ratio).verdict
             return (
                 bool(destinations.get(verdict))
                 and one.reason != PUT_BACK
@@ -151,18 +150,17 @@ class Sorter:
                     found.append((source, folder))
         return [Step(mail, self.account.inbox) for mail in self.read(found[::-1])]
 
-    def stored_verdict(self, log_ratio: float) -> Verdict:
-        """Return the verdict that stored evidence gives with today's prior and cut-offs."""
-        log_odds = log_ratio + logit(self.trainer.model.prior(time.time()))
-        return Verdict(verdict_at(log_odds, self.settings), log_odds)
+    def verdicts_today(self) -> Callable[[float], Verdict]:
+        """Return a function that judges a stored log ratio by today's prior and cut-offs."""
+        prior = logit(self.judge.read(lambda model: model.prior(time.time())))
+        return lambda ratio: Verdict(verdict_at(ratio + prior, self.settings), ratio + prior)
 
     def read(self, places: Sequence[tuple[Source, Folder]]) -> list[Mail]:
         """Read and classify messages, leaving out any that have gone."""
 
         def describe(batch: list[RawMessage]) -> list[tuple[bytes, Verdict, str, str, int | None]]:
-            classify = self.trainer.classify
             return [
-                (raw.identity(), classify(raw, self.settings), *raw.shown(), raw.arrival_time())
+                (raw.identity(), self.judge.classify(raw), *raw.shown(), raw.arrival_time())
                 for raw in batch
             ]
 
@@ -193,7 +191,7 @@ class Sorter:
                 for mail, bookmark in zip(mails, bookmarks, strict=True)
             }
         for mail in mails:
-            self.trainer.expect_move(mail.identity, destination)
+            self.trainer.history.expect_move(mail.identity, destination)
         self.trainer.commit()
         moved = self.account.move(sources, destination, self._condition(kind))
         self._end(list(begun.values()), [begun[source] for source in moved])
@@ -201,7 +199,7 @@ class Sorter:
 
     def _end(self, begun: list[Move], made: list[Move]) -> None:
         for identity in {move.identity for move in begun} - {move.identity for move in made}:
-            self.trainer.expect_move(identity, "")
+            self.trainer.history.expect_move(identity, "")
         self.trainer.commit()
         with self._transaction():
             self.moves.end(begun, made)
@@ -212,7 +210,11 @@ class Sorter:
         writer = self.trainer.writer
         with writer.transaction():
             yield
+        self._start_training(writer)
+
+    def _start_training(self, writer: Writer) -> None:
         self.trainer = Trainer(writer, self.settings.max_tokens)
+        self.judge = Judge(self.trainer, self.settings)
 
     def _condition(self, kind: str) -> MayMove:
         return self._may_move if kind == "sort" else lambda source: True

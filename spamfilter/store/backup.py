@@ -14,7 +14,6 @@ from spamfilter.store.reader import Reader
 from spamfilter.store.transactions import checkpoint
 from spamfilter.store.writer import Writer
 
-_SIDE_FILES = ("-wal", "-shm", "-journal")
 _FORMAT_IN_HEADER = slice(60, 64)
 _OWNER_IN_HEADER = slice(68, 72)
 
@@ -41,10 +40,10 @@ def backup(path: str, target: str) -> None:
 
 def _require_free(target: str, model: str) -> None:
     """Raise unless the target is missing, or is an older copy that nothing has open."""
-    if target in [model + suffix for suffix in ("", *_SIDE_FILES)]:
+    if target in [model + suffix for suffix in ("", *files.SIDE_FILES)]:
         raise UsageError(f"{target} is the model itself; name another file")
     Reader(target).read(lambda _: None)
-    for side_file in [target + suffix for suffix in _SIDE_FILES]:
+    for side_file in [target + suffix for suffix in files.SIDE_FILES]:
         if os.path.exists(side_file):
             raise UsageError(f"{target} is in use, as {side_file} exists; name another file")
 
@@ -113,9 +112,8 @@ def _overwrite(
     new: Writer,
     is_rebuilt: bool,
 ) -> None:
-    connection.execute(
-        "PRAGMA busy_timeout = 0"
-    )  # Readers would wait with us for the folder's lock.
+    # While this waited, it would hold the folder's lock and keep readers waiting too.
+    connection.execute("PRAGMA busy_timeout = 0")
     if is_rebuilt:
         _carry_over(connection, new)
     new.connection.rollback()

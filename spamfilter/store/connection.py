@@ -21,6 +21,7 @@ from spamfilter.store import faults
 APPLICATION_ID = int.from_bytes(b"spmf")
 FORMAT = 2
 MEMORY = ":memory:"
+SIDE_FILES = ("-wal", "-shm", "-journal")  # What SQLite adds to the name of a file.
 
 # Ways to open a file. The last takes no locks, makes no side files and ignores the log.
 READ_WRITE, READ_ONLY, FILE_ALONE = "mode=rw", "mode=ro", "immutable=1"

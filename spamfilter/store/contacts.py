@@ -22,6 +22,11 @@ def find(
     return dict(connection.execute(query, list(digests)))
 
 
+def update(known: dict[bytes, str], kinds: Mapping[bytes, str]) -> None:
+    """Add to contacts that are held in memory. An own address stays one."""
+    known.update({digest: kind for digest, kind in kinds.items() if known.get(digest) != OWN})
+
+
 def save(connection: sqlite3.Connection, kinds: Mapping[bytes, str]) -> None:
     """Store what each digest stands for. An own address stays one."""
     connection.executemany(

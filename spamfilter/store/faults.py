@@ -119,12 +119,12 @@ def explained(error: BaseException, path: str) -> SpamfilterError:
 
 
 def _code(error: BaseException) -> int:
-    """Python raises some errors itself, with no code, as for stored text that is not UTF-8."""
+    """Return SQLite's code for an error. Python gives none for stored text that is not UTF-8."""
     return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
 
 
 def _storage_cause(code: int, path: str) -> str | None:
-    """SQLite says only "disk I/O error" or "unable to open"."""
+    """Find the cause of a fault for which SQLite says only "disk I/O error" or the like."""
     import resource
 
     folder = os.path.dirname(os.path.realpath(path))

@@ -168,6 +168,11 @@ class History:
     def note_arrival(self, identity: bytes, arrival: Arrival) -> None:
         self._arrivals[identity] = arrival
 
+    def expect_move(self, identity: bytes, folder: str) -> None:
+        """Record that the program, and not the user, is about to move a message to this folder."""
+        arrival = self.arrival(identity) or Arrival(None, 0.0)
+        self.note_arrival(identity, arrival._replace(expected_in=folder))
+
     def erase(self, identity: bytes) -> None:
         """Drop all that is known of a message, so that it is new when it is next seen."""
         self._erased.append(identity)

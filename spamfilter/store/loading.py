@@ -14,7 +14,7 @@ from spamfilter.features.metadata import NAMES
 from spamfilter.features.tokenizer import FIELDS
 from spamfilter.features.vectorizer import Features
 from spamfilter.scoring import likelihood
-from spamfilter.store import faults
+from spamfilter.store import contacts, faults
 from spamfilter.store.connection import MEMORY, NO_REVISION, read_revision
 
 COUNTS = "ham_weight, spam_weight, ham_messages, spam_messages"
@@ -89,6 +89,7 @@ class Snapshot(LazyModel):
         self._revision = read_revision(connection)
         self._last_change = None if self._revision == NO_REVISION else _last_change(connection)
         self._needs_smoothing, self._next_smoothing = False, 0.0
+        self._contacts: dict[bytes, str] | None = None
         for field, totals in zip(self.model.fields, _field_totals(connection), strict=True):
             field.load_totals(totals)
         self._read_measurements(connection)
@@ -101,6 +102,14 @@ class Snapshot(LazyModel):
             return _find_tokens(self._connect(), FIELDS[field], tokens)
         except sqlite3.Error as error:  # Of two layers, only this one knows whose fault it is.
             raise faults.explained(error, self._path) from error
+
+    def contacts(self, digests: Collection[bytes]) -> dict[bytes, str]:
+        """Return what the digests stand for. A whole model returns all, and opens no file again."""
+        if not self.is_whole:
+            return contacts.find(self._connect(), digests)
+        if self._contacts is None:
+            self._contacts = contacts.find(self._connect(), None)
+        return self._contacts
 
     def retire(self) -> None:
         """Say that token counts have been changed in memory, so that this is never reused."""
@@ -128,7 +137,7 @@ class Snapshot(LazyModel):
             self._read_again(connection, [tokens.split("\n\n") for _, _, tokens in changes[1:]])
         self._read_measurements(connection)
         self._read_state(connection)
-        self._revision, self._last_change = revision, changes[-1][:2]
+        self._revision, self._last_change, self._contacts = revision, changes[-1][:2], None
         return True
 
     def settle(self) -> None:
@@ -213,7 +222,7 @@ def count_tokens(connection: sqlite3.Connection) -> int:
 
 
 def common_tokens(connection: sqlite3.Connection, field: str, messages: int) -> list[Row]:
-    """Give the field's tokens that were counted in at least so many messages."""
+    """Return the field's tokens that were counted in at least so many messages."""
     query = (
         f"SELECT token, {COUNTS} FROM tokens WHERE field = ? AND ham_messages + spam_messages >= ?"
     )

@@ -70,7 +70,7 @@ class Moves:
 
 
 def _stored(key: str) -> bytes:
-    """A folder's path need not be valid UTF-8, which SQLite demands of text."""
+    """Return a key as bytes. A path need not be valid UTF-8, which SQLite demands of text."""
     return key.encode(errors="surrogateescape")
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeVar
 
 from spamfilter.bayes.model import Model
@@ -76,6 +77,11 @@ class Reader:
                 self._connection = files.connect(self.path, self._mode)
             self._connection.execute("BEGIN")
         return self._connection
+
+    def contacts(self, digests: Collection[bytes]) -> Mapping[bytes, str]:
+        """Look digests up in the model and in any shared one, for use inside `read`."""
+        snapshots = (self._snapshot, self.shared._snapshot if self.shared else None)
+        return ChainMap(*[snapshot.contacts(digests) for snapshot in snapshots if snapshot])
 
     def require_file(self) -> sqlite3.Connection:
         """Return the connection, for use inside `read`, where a missing model is a fault."""

@@ -46,7 +46,7 @@ class Writer(WritableFile):
         return {identity for (identity,) in self.connection.execute(query, [counted_by])}
 
     def recent_labels(self, limit: int) -> list[int]:
-        """Oldest first."""
+        """Return the labels of the messages that were learned last, oldest first."""
         query = "SELECT label = 'spam' FROM messages ORDER BY id DESC LIMIT ?"
         return [label for (label,) in self.connection.execute(query, [limit])][::-1]
 

@@ -13,7 +13,6 @@ from spamfilter.features import tokenizer
 from spamfilter.mailboxes import Folder, RemoteSource, Source
 from spamfilter.parallel import SMALL_JOB
 from spamfilter.scoring import likelihood
-from spamfilter.store import contacts
 from spamfilter.store.history import Arrival
 from spamfilter.training import labels
 from spamfilter.training.jobs import Job, JobReader, Reading, in_learning_order, interleave
@@ -86,6 +85,8 @@ def forget(
 
 
 class _Run:
+    """One training of a set of folders."""
+
     def __init__(
         self,
         trainer: Trainer,
@@ -121,7 +122,7 @@ class _Run:
         total = sum(map(len, by_folder))
         trainer.expect(total)
         if total:
-            self._reader.contacts = contacts.find(trainer.writer.connection, None)
+            self._reader.contacts = trainer.senders.find(None)
         self._reader.looks_for_sent = any(folder.role == "all" for folder in self._folders)
         if total >= SMALL_JOB:
             self._known = trainer.writer.identities(counted_by=tokenizer.VERSION)
@@ -142,7 +143,7 @@ class _Run:
             sources = [source for source in folder.sources if source.key not in known]
             for source, found in zip(sources, self._reader.read_sent(sources), strict=True):
                 if found:
-                    self._trainer.note_contacts(found[1])
+                    self._trainer.senders.note_contacts(found[1])
                     self._history.note_copy(found[0], labels.copy_of(source, folder))
                 self._count_download(source)
         self._trainer.commit()
@@ -238,7 +239,7 @@ class _Run:
         if reading.is_gtube or (job.folder.role == "all" and self._was_sent(reading)):
             if reading.is_gtube:  # It waits for good, so that `sort` moves it.
                 self._history.note_arrival(identity, Arrival(None, GTUBE_LOG_ODDS, GTUBE))
-            self._history.note_copy(identity, labels.copy_of(job.source, job.folder))
+            self._history.note_copy(identity, job.copy)
             return SKIPPED
         is_known = identity in self._first_seen or identity in self._unlearned
         if is_known or trainer.record(identity) or features is None:
@@ -249,9 +250,8 @@ class _Run:
         self._reserve.offer(identity, features)
         if not self._is_told:
             return self._newcomers.take(job, reading, features)
-        trainer.note_sender(reading.contact, job.label)
-        trainer.note_origin(identity, reading.origin)
-        self._history.note_copy(identity, labels.copy_of(job.source, job.folder))
+        reading.note_sender(trainer.senders, job.label)
+        self._history.note_copy(identity, job.copy)
         return trainer.learn(identity, features, job.label, TOLD)
 
     def _was_sent(self, reading: Reading) -> bool:

@@ -11,17 +11,28 @@ from spamfilter.features.vectorizer import Features, PackedFeatures, extract_all
 from spamfilter.mail.raw import RawMessage
 from spamfilter.mailboxes import Folder, Source, was_sent
 from spamfilter.mailboxes.analysis import analyse_all
+from spamfilter.store.history import Copy
+from spamfilter.training.labels import copy_of
+from spamfilter.training.senders import Senders
 
 Item = TypeVar("Item")
 
 
 class Job(NamedTuple):
+    """A message that has to be read."""
+
     source: Source
     folder: Folder
     label: int  # The one that its place suggests.
 
+    @property
+    def copy(self) -> Copy:
+        return copy_of(self.source, self.folder)
+
 
 class Reading(NamedTuple):
+    """What a worker has found out about a message."""
+
     identity: bytes
     packed: PackedFeatures | None  # None if the message is known.
     stamp: str | None  # The verdict that `filter` wrote into its header.
@@ -33,6 +44,9 @@ class Reading(NamedTuple):
     @property
     def features(self) -> Features | None:
         return self.packed and unpack(self.packed)
+
+    def note_sender(self, known: Senders, label: int) -> None:
+        known.note_label(self.identity, label, self.contact, self.origin)
 
 
 def interleave(groups: Iterable[Sequence[Item]]) -> list[Item]:

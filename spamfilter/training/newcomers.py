@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Collection, Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from spamfilter.bayes.model import Model
@@ -12,6 +13,7 @@ from spamfilter.features.vectorizer import Features, unpack
 from spamfilter.store.history import Arrival
 from spamfilter.training import labels
 from spamfilter.training.jobs import Job, Reading
+from spamfilter.training.judging import Judge
 from spamfilter.training.labels import (
     CONTRADICTED,
     DOUBTFUL,
@@ -51,10 +53,8 @@ class Newcomers:
         self._trainer = trainer
         self._settings = settings
         self._trained = trained  # The keys of the folders that have had their first training.
-        self._layers = trainer.layers(settings)
-        self._could_judge = trainer.model.is_trained or bool(
-            self._layers and self._layers.read(lambda model: model.is_trained)
-        )
+        self._judge = Judge(trainer, settings)
+        self._could_judge = trainer.model.is_trained or self._judge.read(attrgetter("is_trained"))
         self.held_back: list[Job] = []
         self._put_off: list[_Message] = []
         self._suspects: list[_Message] = []
@@ -97,7 +97,7 @@ class Newcomers:
             trainer.commit()  # This fits the calibration, which the rest depends on.
         for message in held_back:
             self.held_back.append(message.job)
-            log_ratio = self._judge(message.features)[1]
+            log_ratio = self._verdict(message.features)[1]
             yield message.job, self._wait(message, Arrival(None, log_ratio, CONTRADICTED))
         yield from self._settle_rescues()
 
@@ -116,7 +116,7 @@ class Newcomers:
         if len(ham) < _FEWEST_PLAIN_SPAM:
             return False
         self._trainer.commit()  # This fits the calibration.
-        plain = sum(self._judge(message.features)[1] > params.plain_spam for message in ham)
+        plain = sum(self._verdict(message.features)[1] > params.plain_spam for message in ham)
         return plain >= max(_FEWEST_PLAIN_SPAM, params.plain_spam_share * len(ham))
 
     def _take_at_its_word(self, message: _Message, features: Features) -> str:
@@ -142,7 +142,7 @@ class Newcomers:
     ) -> str:
         """Deal with a message that may lie where it does only because the filter put it there."""
         job, reading = message
-        verdict, log_ratio = self._judge(features)
+        verdict, log_ratio = self._verdict(features)
         arrival = Arrival(reading.stamp or verdict, log_ratio)
         own_label = labels.own_label(log_ratio, verdict, self._trainer.model)
         if is_rescue:
@@ -196,27 +196,26 @@ class Newcomers:
             )
             yield message.job, outcome
 
-    def _judge(self, features: Features) -> tuple[str, float]:
+    def _verdict(self, features: Features) -> tuple[str, float]:
+        """Return the verdict of the models alone, and the log likelihood ratio."""
+
         def judge_by(model: Model) -> tuple[str, float]:
             verdict = judge(features, model, self._settings)
             return verdict.verdict, verdict.log_ratio(model)
 
-        if self._layers:
-            return self._layers.read(judge_by, [features])
-        return judge_by(self._trainer.model_for(features))
+        return self._judge.read(judge_by, features)
 
     def _learn(
         self, message: _Message, features: Features, belief: Belief, score: float | None = None
     ) -> str:
         job, reading = message
         if belief.label == SPAM or belief.basis == USER:
-            self._trainer.note_sender(reading.contact, belief.label)
-            self._trainer.note_origin(reading.identity, reading.origin)
-        self._trainer.history.note_copy(reading.identity, labels.copy_of(job.source, job.folder))
+            reading.note_sender(self._trainer.senders, belief.label)
+        self._trainer.history.note_copy(reading.identity, job.copy)
         return self._trainer.learn(reading.identity, features, *belief, score)
 
     def _wait(self, message: _Message, arrival: Arrival) -> str:
         job, reading = message
         self._trainer.history.note_arrival(reading.identity, arrival)
-        self._trainer.history.note_copy(reading.identity, labels.copy_of(job.source, job.folder))
+        self._trainer.history.note_copy(reading.identity, job.copy)
         return WAITING

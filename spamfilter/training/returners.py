@@ -29,10 +29,6 @@ class _Sighting(NamedTuple):
     job: Job
     reading: Reading | None  # None where only its marks have changed.
 
-    @property
-    def copy(self) -> Copy:
-        return labels.copy_of(self.job.source, self.job.folder)
-
 
 class Returners:
     """Works out the user's latest act on each message, and learns that."""
@@ -81,8 +77,7 @@ class Returners:
                 continue  # It stays as it was, and the next run sees the same change.
             if belief:
                 yield sighting.job, trainer.learn(identity, features, *belief)
-                trainer.note_sender(reading.contact, belief.label)
-                trainer.note_origin(identity, reading.origin)
+                reading.note_sender(trainer.senders, belief.label)
             else:
                 trainer.forget(identity, features)
                 trainer.history.note_arrival(identity, Arrival("spam", 0.0, PUT_BACK))
@@ -99,7 +94,7 @@ class Returners:
         history = self._trainer.history
         held = record and Belief(record.label, record.basis)
         arrival = history.arrival(identity) or Arrival(None, 0.0)
-        before, found = history.copies(identity), [one.copy for one in sightings]
+        before, found = history.copies(identity), [one.job.copy for one in sightings]
         learned = SPAM if not held and arrival.waiting == UNCONFIRMED else held and held.label
         if arrival.waiting == GTUBE:
             return None
@@ -112,7 +107,7 @@ class Returners:
             label = labels.label_by_marks(before, found, learned) if label is None else label
             return held if label is None else Belief(label, USER)
         # It was learned from a pipe or by the first release, or it has come back from Trash.
-        suggested = [one.job.label for one in sightings if one.copy.role != "all"]
+        suggested = [one.job.label for one in sightings if one.job.copy.role != "all"]
         if not suggested or learned == max(suggested):
             return held
         label = max(suggested)
@@ -123,7 +118,7 @@ class Returners:
 
     def _note(self, identity: bytes, belief: Belief | None) -> None:
         history = self._trainer.history
-        copies = [one.copy for one in self._sightings[identity]]
+        copies = [one.job.copy for one in self._sightings[identity]]
         if arrival := history.arrival(identity):
             known = {copy.key for copy in history.copies(identity)}
             roles = {copy.role for copy in copies if copy.key not in known} - {"all"}
@@ -142,7 +137,7 @@ class Returners:
 def _belief_in_twins(sightings: list[_Sighting], record: Record | None) -> Belief | None:
     """Judge further copies of a new message. One in a spam folder wins, except over a rescue."""
     held = record and Belief(record.label, record.basis)
-    roles = {one.copy.role for one in sightings}
+    roles = {one.job.copy.role for one in sightings}
     was_called_spam = any(one.reading and one.reading.stamp == "spam" for one in sightings)
     if was_called_spam and ("inbox" in roles or held == Belief(HAM, USER)):
         return Belief(HAM, USER)

@@ -5,26 +5,19 @@ The work is done in memory, with no lock held, and written by `commit` in one sh
 
 import sys
 from collections import deque
-from functools import partial
 from typing import NamedTuple
 
 from spamfilter.bayes import calibration, weighting
 from spamfilter.bayes.model import Model
-from spamfilter.bayes.params import DEFAULTS, SPAM, Params
-from spamfilter.classify import senders
-from spamfilter.classify.corrections import origin_of
-from spamfilter.classify.verdict import Verdict, judge_message, judge_with
-from spamfilter.config import Settings
+from spamfilter.bayes.params import DEFAULTS, Params
 from spamfilter.features import tokenizer
-from spamfilter.features.vectorizer import Features, PackedFeatures, extract, unpack
-from spamfilter.mail.raw import RawMessage
-from spamfilter.store import contacts, loading
-from spamfilter.store.history import Arrival, History
-from spamfilter.store.layers import save_origins
-from spamfilter.store.reader import Reader
+from spamfilter.features.vectorizer import Features, PackedFeatures, unpack
+from spamfilter.store import loading
+from spamfilter.store.history import History
 from spamfilter.store.writer import Record, Writer
 from spamfilter.training import upgrade
-from spamfilter.training.labels import TOLD, VERDICT, Belief, own_label
+from spamfilter.training.labels import TOLD, Belief
+from spamfilter.training.senders import Senders
 
 # What can become of a message.
 LEARNED, RELABELLED, KNOWN = "learned", "relabelled", "known"
@@ -42,6 +35,8 @@ class _Change(NamedTuple):
 
 
 class Trainer:
+    """Changes a model in memory, one message at a time, and commits those changes to its file."""
+
     def __init__(
         self,
         writer: Writer,
@@ -52,6 +47,7 @@ class Trainer:
         """Pass the `snapshot` of a trainer that has committed as `earlier` to spare fetching it."""
         self.writer = writer
         self.history = History(writer)
+        self.senders = Senders(writer)
         self._params = params
         self._max_tokens = max_tokens
         self._expected_messages = 0
@@ -59,11 +55,8 @@ class Trainer:
         self._changed: list[set[str]] = []  # The tokens to write, by field.
         self._amended: dict[bytes, Record] = {}  # Records whose counts stay as they are.
         self._reread: Model | None = None  # See `upgrade`.
-        self._contacts: dict[bytes, str] = {}
-        self._origins: dict[bytes, bytes] = {}
         self._reserve: dict[bytes, PackedFeatures | None] = {}
         self._stored_identities: set[bytes] | None = None  # Spares bulk work a query a message.
-        self._layers: Reader | None = None
         writer.begin_reading()
         self._load(earlier)
 
@@ -88,42 +81,6 @@ class Trainer:
 
     def score(self, features: Features) -> float:
         return self.model_for(features).score(features.tokens, features.measurements)
-
-    def classify(self, raw: RawMessage, settings: Settings) -> Verdict:
-        """Judge a message as `classify` will once this trainer has committed."""
-        features = extract(raw)
-        if layers := self.layers(settings):
-            return layers.read(
-                lambda model: judge_with(layers, raw, features, model, settings), [features]
-            )
-        return judge_message(raw, features, self.model_for(features), settings, self.contacts())
-
-    def layers(self, settings: Settings) -> Reader | None:
-        """Return a reader of this model, as last committed, over the shared one if there is one."""
-        if settings.shared_db and not self._layers:
-            self._layers = Reader.from_settings(settings)
-        return self._layers
-
-    def contacts(self) -> senders.Contacts:
-        return partial(contacts.find, self.writer.connection)
-
-    def tell(self, raw: RawMessage, label: int) -> str:
-        """Learn a message on the user's word, as `train --spam` and `train --ham` do."""
-        features = extract(raw)
-        if tokenizer.has_gtube(features.tokens):
-            return SKIPPED
-        self.note_sender(senders.contact_of(raw, self.contacts()), label)
-        identity = raw.identity()
-        self.note_origin(identity, origin_of(raw))
-        return self.learn(identity, features, label)
-
-    def learn_own_verdict(self, raw: RawMessage, verdict: Verdict) -> bool:
-        """Learn a new message by the filter's verdict on it, if that is sure enough."""
-        label = own_label(verdict.log_ratio(self.model), verdict.verdict, self.model)
-        if label is None or verdict.rule or self.record(raw.identity()):
-            return False
-        self.learn(raw.identity(), extract(raw), label, VERDICT)
-        return True
 
     def learn(
         self,
@@ -210,37 +167,14 @@ class Trainer:
             self._reread.add(features.tokens, features.measurements, record.label, record.weight)
         self._amend(identity, record._replace(tokenizer=tokenizer.VERSION))
 
-    def expect_move(self, identity: bytes, folder: str) -> None:
-        """Say that the program, and not the user, is about to move a message to this folder."""
-        arrival = self.history.arrival(identity) or Arrival(None, 0.0)
-        self.history.note_arrival(identity, arrival._replace(expected_in=folder))
-
-    def note_origin(self, identity: bytes, origin: bytes | None) -> None:
-        """Say where a message came from. That is stored if the same commit learns it."""
-        if origin:
-            self._origins[identity] = origin
-
-    def note_contacts(self, kinds: dict[bytes, str]) -> None:
-        for digest, kind in kinds.items():
-            if self._contacts.get(digest) != contacts.OWN:
-                self._contacts[digest] = kind
-
-    def note_sender(self, contact: bytes | None, label: int) -> None:
-        """End the trust in a contact whose mail the user calls spam, or restore it for ham."""
-        if not contact:
-            return
-        kind = self._contacts.get(contact) or self.contacts()([contact]).get(contact)
-        if (label == SPAM) != (kind == contacts.JUNKED):
-            self.note_contacts({contact: contacts.JUNKED if label == SPAM else contacts.WRITTEN})
-
     def reserve(self, identity: bytes, features: Features | None) -> None:
         """Keep a message's features in the file until it can be weighed again, or drop them."""
         self._reserve[identity] = _without_text(features) if features else None
 
     def commit(self) -> int:
         """Write what is pending. Return the number of messages, less those others did first."""
-        notes = (self._pending, self._amended, self._contacts, self._reserve, self.history.unsaved)
-        if not any(notes):
+        has_notes = self.history.unsaved or self.senders.has_unsaved_contacts
+        if not (self._pending or self._amended or self._reserve or has_notes):
             return 0
         is_altered = False  # Whether the file differs from the model in memory.
         with self.writer.transaction() as changed_by_others:
@@ -260,13 +194,12 @@ class Trainer:
                 if any(change.stored and change.stored.weight for change in self._pending.values()):
                     is_altered |= self.writer.cover_leftovers()
             self.writer.save_reserve(self._reserve)
-            contacts.save(self.writer.connection, self._contacts)
-            save_origins(self.writer.connection, self._origins)
+            self.senders.save()
             self.history.save()
         if self._stored_identities is not None:
             self._stored_identities.update(records)
-        self._pending, self._amended, self._contacts, self._reserve = {}, {}, {}, {}
-        self._changed, self._origins = [set() for _ in self._changed], {}
+        self._pending, self._amended, self._reserve = {}, {}, {}
+        self._changed = [set() for _ in self._changed]
         if self.writer.begin_reading() or is_altered:
             self._load()
         return len(records)

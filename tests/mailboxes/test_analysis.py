@@ -1,6 +1,6 @@
 import pytest
 
-from spamfilter.errors import InputError
+from spamfilter.errors import InputError, TemporaryError
 from spamfilter.mailboxes import RemoteSource, in_memory
 from spamfilter.mailboxes.analysis import analyse_all
 from tests.support import mail
@@ -37,6 +37,21 @@ def test_remote_and_local_messages_keep_their_order(workers):
     problems = []
     found = list(analyse_all(subjects, sources, workers, problems))
     assert (found, problems) == (["0", None, None, *names[3:], "last"], ["bad"])
+
+
+class Breaking(Numbered):
+    @classmethod
+    def fetch(cls, sources):
+        if sources[-1].name == "1499":
+            raise TemporaryError("the connection was lost")
+        return super().fetch(sources)
+
+
+def test_what_was_downloaded_before_a_fault_is_still_analysed():
+    found = []
+    with pytest.raises(TemporaryError):
+        found.extend(analyse_all(subjects, [Breaking(str(n)) for n in range(1500)], 1, []))
+    assert found[3:] == [str(number) for number in range(3, 1000)]
 
 
 def test_a_message_that_cannot_be_analysed_is_named_and_the_others_are_done():

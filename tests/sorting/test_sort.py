@@ -50,6 +50,19 @@ def test_only_new_untouched_spam_is_moved_and_it_stays_as_it_was(box):
     assert box.message("Junk", "read") == (gtube("read"), "S")
 
 
+def test_a_personal_model_with_no_spam_sorts_by_the_shared_one(local, tmp_path):
+    shared = tmp_path / "shared.db"
+    run("train", local.root, "--db", shared)
+    for path in (local.root / ".Junk/cur").iterdir():
+        path.unlink()
+    before = shared.read_bytes()
+    local.deliver(spam("new"))
+    local.deliver(ham("honest"))
+    assert local.run("sort", "--shared-db", shared).stderr == b""
+    assert (local.marks("Junk"), local.marks("INBOX")) == (["new"], ["honest"])
+    assert shared.read_bytes() == before
+
+
 def test_a_dry_run_changes_neither_mail_nor_model(box):
     box.deliver(spam("new"))
     with closing(sqlite3.connect(config.load().db)) as model:

@@ -14,6 +14,7 @@ from spamfilter.errors import TemporaryError
 from spamfilter.mail.raw import RawMessage
 from spamfilter.store import connection
 from spamfilter.store.opening import open_writer
+from spamfilter.training.single import learn_as_told
 from spamfilter.training.trainer import Trainer
 from tests.store.generated import maildir, message
 from tests.store.models import SPAM, checked, files_in, filtered, held, learned, query, tables
@@ -49,7 +50,7 @@ def put(way, source, db):
 
 def tell(writer, number):
     trainer = Trainer(writer, 1_000_000)
-    trainer.tell(RawMessage(message("ham", number)), SPAM_LABEL)
+    learn_as_told(trainer, RawMessage(message("ham", number)), SPAM_LABEL)
     return trainer
 
 

@@ -1,9 +1,13 @@
 """Mail from people whom the user writes to, or allows, stays out of Junk."""
 
 import json
+import sys
 
 import pytest
 
+from spamfilter.classify.verdict import classify
+from spamfilter.config import Settings
+from spamfilter.store.reader import Reader
 from tests.store.generated import fill, maildir, message
 from tests.store.processes import succeed
 from tests.support import run
@@ -59,6 +63,15 @@ def test_a_whole_mailbox_gets_the_same_rules(mailbox, tmp_path):
     assert [line for line in lines if line.startswith("unsure 0.5000")] == [
         f"unsure 0.5000 {paths[7]}"
     ]
+
+
+def test_a_model_that_is_held_in_memory_follows_new_contacts(mailbox, db):
+    reader, data = Reader(str(db)), spam_from("cy@shop.example")
+    assert reader.read_whole(sys.maxsize)
+    assert classify(data, reader, Settings()).verdict == "spam"
+    (mailbox / ".Sent/cur/2:2,S").write_bytes(SENT.replace(b"bo@", b"cy@"))
+    succeed("train", mailbox)
+    assert classify(data, reader, Settings()).rule == "you have written to the sender"
 
 
 def test_the_model_holds_no_address_or_identifier_from_sent_mail(mailbox, db):

@@ -149,7 +149,7 @@ class Connection:
         return state
 
     def return_to(self, folder: str, validity: int) -> None:
-        """Like `reopen` for reading, but free if the folder is still selected."""
+        """Select a folder for reading as `reopen` does, unless it is still selected."""
         if self._opened != (folder, validity):
             self.reopen(folder, validity)
 

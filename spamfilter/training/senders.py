@@ -1,0 +1,51 @@
+"""What training finds out about senders: whom the user writes to, and whose mail was corrected."""
+
+from collections.abc import Collection, Mapping
+
+from spamfilter.bayes.params import SPAM
+from spamfilter.store import contacts
+from spamfilter.store.layers import save_origins
+from spamfilter.store.writer import Writer
+
+
+class Senders:
+    """The tables `contacts` and `corrections`. Changes wait in memory until `save`."""
+
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self._contacts: dict[bytes, str] = {}
+        self._origins: dict[bytes, bytes] = {}
+
+    def find(self, digests: Collection[bytes] | None) -> dict[bytes, str]:
+        """Return what each saved digest stands for, or that of all digests if given None."""
+        return contacts.find(self._writer.connection, digests)
+
+    def note_contacts(self, kinds: Mapping[bytes, str]) -> None:
+        contacts.update(self._contacts, kinds)
+
+    def note_label(
+        self, identity: bytes, label: int, contact: bytes | None, origin: bytes | None
+    ) -> None:
+        """Take note of the sender of a message that is being learned.
+
+        Spam ends the trust in a contact, and ham restores it. The origin is stored if the same
+        commit learns the message.
+        """
+        if origin:
+            self._origins[identity] = origin
+        if contact:
+            kind = self._contacts.get(contact) or self.find([contact]).get(contact)
+            if (label == SPAM) != (kind == contacts.JUNKED):
+                self.note_contacts(
+                    {contact: contacts.JUNKED if label == SPAM else contacts.WRITTEN}
+                )
+
+    @property
+    def has_unsaved_contacts(self) -> bool:
+        return bool(self._contacts)
+
+    def save(self) -> None:
+        """Write the changes, inside the caller's transaction and after the messages."""
+        contacts.save(self._writer.connection, self._contacts)
+        save_origins(self._writer.connection, self._origins)
+        self._contacts, self._origins = {}, {}
