@@ -168,17 +168,17 @@ class Newcomers:
         A model with little ham is sure of nothing, so it has to. A model that is being built from
         mail that an earlier one has filtered does so while that mail looks clean.
         """
-        model = self._trainer.model
-        is_thin = model.messages[HAM] < model.params.thin_class
+        params = self._trainer.model.params
+        is_thin = self._judge.read(lambda model: model.messages[HAM]) < params.thin_class
         if reading.stamp == "spam" or (self._could_judge and not is_thin):
             return False
-        score = self._trainer.score(features)
-        if is_thin:
-            return score < (model.params.suspicion if reading.stamp == "ham" else 0)
-        self._disagreements.append(score > 0)
-        return (
-            score < 0 and sum(self._disagreements) <= model.params.clean_share * _AGREEMENT_WINDOW
+        score = self._judge.read(
+            lambda model: model.score(features.tokens, features.measurements), features
         )
+        if is_thin:
+            return score < (params.suspicion if reading.stamp == "ham" else 0)
+        self._disagreements.append(score > 0)
+        return score < 0 and sum(self._disagreements) <= params.clean_share * _AGREEMENT_WINDOW
 
     def _settle_rescues(self) -> Iterator[tuple[Job, str]]:
         """Mail in the inbox that was stamped as spam is a rescue, if delivery files such mail.

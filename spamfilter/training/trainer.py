@@ -27,6 +27,8 @@ WAITING, SKIPPED = "waiting", "skipped"
 _MAX_PENDING_MESSAGES = 20_000
 _MAX_PENDING_TOKENS = 600_000
 
+_NO_FEATURES: PackedFeatures = ([], (), "")
+
 
 class _Change(NamedTuple):
     stored: Record | None  # As it was in the file when the change was decided.
@@ -248,7 +250,10 @@ class Trainer:
         # The order of the records is the order of learning.
         earlier = self._pending.pop(identity, None)
         stored = earlier.stored if earlier else old
-        self._pending[identity] = _Change(stored, new, _without_text(features))
+        # Most mail of a first training is like this, and `_redo_pending` never needs its features.
+        is_inert = not stored and new and not new.weight and new.basis != TOLD
+        packed = _NO_FEATURES if is_inert else _without_text(features)
+        self._pending[identity] = _Change(stored, new, packed)
 
     def _amend(self, identity: bytes, record: Record) -> None:
         if change := self._pending.get(identity):
