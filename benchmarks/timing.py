@@ -35,6 +35,12 @@ def medians(jobs, rounds):
     return [statistics.median(column) for column in zip(*samples, strict=True)]
 
 
+def family(pid):
+    """The ids of a process and of all its descendants."""
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    return [pid, *(each for child in children for each in family(child))]
+
+
 def seconds_and_megabytes(command, allowed=(0,)):
     """The peak is of the process and its workers, with shared pages counted once (Linux's PSS)."""
     sizes, stop = [0], Event()
@@ -42,8 +48,7 @@ def seconds_and_megabytes(command, allowed=(0,)):
     def sample(pid):
         while not stop.wait(0.25):
             try:
-                pids = [pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
-                rollups = [Path(f"/proc/{each}/smaps_rollup").read_text() for each in pids]
+                rollups = [Path(f"/proc/{each}/smaps_rollup").read_text() for each in family(pid)]
                 sizes.append(sum(int(text.split("Pss:")[1].split()[0]) for text in rollups))
             except (OSError, IndexError):
                 continue  # A process has just ended.

@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 
 SMALL_JOB = 100  # Forking costs more than it saves below this many items.
 _CHUNK = 64
+_SHIFT = 300  # The most chunks that one process works on.
 _PIPE_BYTES = 1 << 20
 
 
@@ -69,8 +70,7 @@ def _map_in_workers(
                 pipes.append(reading)
                 with writing:
                     if (child := os.fork()) == 0:
-                        work = (items[start : start + _CHUNK] for start in chunks[worker::count])
-                        _work(function, work, writing, pipes)
+                        _work(function, items, chunks[worker::count], writing, pipes)
                     children.append(child)
         except OSError as error:
             raise TemporaryError(
@@ -102,26 +102,45 @@ def _pipe() -> tuple[BinaryIO, BinaryIO]:
 
 def _work(
     function: Callable[[Sequence[Item]], list[Result]],
-    chunks: Iterator[Sequence[Item]],
+    items: Sequence[Item],
+    chunks: range,
     output: BinaryIO,
     inherited: list[BinaryIO],
 ) -> NoReturn:
     """Send each chunk's results, or its error, to the parent, and then end the process."""
+    status = os.EX_SOFTWARE
     try:
         import pickle
+        import signal
 
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # `_next_shift` waits for children.
         for pipe in inherited:
             pipe.close()
-        for chunk in chunks:
+        for start in _next_shift(chunks):
             results: list[Result] | Exception
             try:
-                results = function(chunk)
+                results = function(items[start : start + _CHUNK])
             except Exception as error:
                 results = error
             output.write(pickle.dumps(results))
             output.flush()
+        status = os.EX_OK
     finally:
-        os._exit(0)
+        os._exit(status)
+
+
+def _next_shift(chunks: range) -> range:
+    """Return the chunks for this process, which in a very large job is one of a series of forks.
+
+    A worker gets its own copy of every page of items that it touches, and keeps it until it ends.
+    """
+    while len(chunks) > _SHIFT:
+        if (child := os.fork()) == 0:
+            return chunks[:_SHIFT]
+        if os.waitpid(child, 0)[1]:
+            raise ChildProcessError
+        chunks = chunks[_SHIFT:]
+    return chunks
 
 
 def _receive(pipe: BinaryIO) -> list[Result]:

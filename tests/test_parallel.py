@@ -9,6 +9,7 @@ from spamfilter.errors import DataError, TemporaryError
 from spamfilter.parallel import SMALL_JOB, map_batches
 
 MANY = range(1000)
+VERY_MANY = range(100_000)
 
 
 def process_ids(batch):
@@ -25,6 +26,22 @@ def test_results_keep_their_order(size, workers):
 def test_only_large_jobs_fork():
     assert set(map_batches(process_ids, range(SMALL_JOB - 1), 3)) == {os.getpid()}
     assert len(set(map_batches(process_ids, MANY, 3)) - {os.getpid()}) == 3
+
+
+def test_a_very_large_job_is_done_in_shifts_and_keeps_its_order():
+    results = list(map_batches(lambda batch: [(n, os.getpid()) for n in batch], VERY_MANY, 2))
+    assert [number for number, _ in results] == list(VERY_MANY)
+    assert len({worker for _, worker in results}) > 2
+
+
+def test_death_of_a_shift_ends_the_job():
+    def die_early(batch):
+        return os.kill(os.getpid(), signal.SIGKILL) if 1000 in batch else list(batch)
+
+    found = []
+    with pytest.raises(TemporaryError, match="a worker process died"):
+        found.extend(map_batches(die_early, VERY_MANY, 2))
+    assert found == list(range(len(found)))
 
 
 def test_a_program_with_threads_is_not_forked():
@@ -89,6 +106,6 @@ def test_failure_to_fork_is_a_temporary_failure(monkeypatch):
 def test_parent_that_ignores_the_end_of_children():
     usual = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     try:
-        assert list(map_batches(list, MANY, 2)) == list(MANY)
+        assert list(map_batches(list, VERY_MANY, 2)) == list(VERY_MANY)
     finally:
         signal.signal(signal.SIGCHLD, usual)

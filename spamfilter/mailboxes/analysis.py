@@ -13,10 +13,7 @@ Result = TypeVar("Result")
 
 _LARGE_MESSAGE = 1 << 17  # A larger one is analysed alone, which bounds the memory of a batch.
 _DOWNLOAD_BATCH = 1000
-# Each run of messages gets new workers. Those are slow at first, but old ones hold on to a copy of
-# all memory that has changed since they were forked.
-_LOCAL_RUN = 40_000
-_DOWNLOADED_RUN_BYTES = 64 << 20
+_RUN_BYTES = 64 << 20  # Each run of downloads gets new workers, which are slow at first.
 
 
 def analyse_all(
@@ -42,7 +39,7 @@ def analyse_all(
                 return [result for source in batch for result in analyse_batch([source])]
             return [InputError(f"cannot read {batch[0].name}: {describe(error)}")]
 
-    for readable in _runs(sources):
+    for readable in _with_downloads(sources):
         for result in map_batches(analyse_batch, readable, workers):
             if isinstance(result, InputError) and not isinstance(result, Vanished):
                 problems.append(str(result))
@@ -84,12 +81,11 @@ class _Download(Source):
         return os.pread(self._descriptor, self._length, self._offset)
 
 
-def _runs(sources: Sequence[Source]) -> Iterator[Sequence[Source]]:
+def _with_downloads(sources: Sequence[Source]) -> Iterator[Sequence[Source]]:
     """Yield the sources in runs, with each remote one replaced by a downloaded copy."""
     kinds = [kind for kind in set(map(type, sources)) if issubclass(kind, RemoteSource)]
     if not kinds:
-        for start in range(0, len(sources), _LOCAL_RUN):
-            yield sources[start : start + _LOCAL_RUN]
+        yield sources
         return
     import tempfile
 
@@ -98,7 +94,7 @@ def _runs(sources: Sequence[Source]) -> Iterator[Sequence[Source]]:
         run: list[Source] = []
         with tempfile.TemporaryFile() as file:
             try:
-                while done < len(sources) and file.tell() < _DOWNLOADED_RUN_BYTES:
+                while done < len(sources) and file.tell() < _RUN_BYTES:
                     run += _download(sources[done : done + _DOWNLOAD_BATCH], kinds, file)
                     done += _DOWNLOAD_BATCH
             except SpamfilterError:

@@ -14,7 +14,7 @@ _PRAGMAS = (
     "synchronous = NORMAL",
     "wal_autocheckpoint = 0",  # See `checkpoint`.
     "journal_size_limit = 0",
-    "cache_size = -32768",
+    "cache_size = -16384",
     "temp_store = MEMORY",
 )
 

@@ -40,10 +40,10 @@ class Writer(WritableFile):
         ).fetchone()
         return Record(*row) if row else None
 
-    def identities(self, counted_by: int | None = None) -> set[bytes]:
-        """Return all learned messages, or those whose counts, if any, this tokenizer made."""
-        query = "SELECT identity FROM messages WHERE ?1 IS NULL OR tokenizer = ?1 OR NOT weight"
-        return {identity for (identity,) in self.connection.execute(query, [counted_by])}
+    def identities(self, tokenizer: int) -> set[bytes]:
+        """Return the learned messages whose counts, if they have any, this tokenizer made."""
+        query = "SELECT identity FROM messages WHERE tokenizer = ? OR NOT weight"
+        return {identity for (identity,) in self.connection.execute(query, [tokenizer])}
 
     def recent_labels(self, limit: int) -> list[int]:
         """Return the labels of the messages that were learned last, oldest first."""

@@ -125,7 +125,7 @@ class _Run:
             self._reader.contacts = trainer.senders.find(None)
         self._reader.looks_for_sent = any(folder.role == "all" for folder in self._folders)
         if total >= SMALL_JOB:
-            self._known = trainer.writer.identities(counted_by=tokenizer.VERSION)
+            self._known = trainer.writer.identities(tokenizer.VERSION)
         self._take_all(by_folder)
         self._outcomes.update((job.source, outcome) for job, outcome in self._newcomers.finish())
         gone = set[int]().union(*(keys for _, keys in self._gone))

@@ -58,7 +58,6 @@ class Trainer:
         self._amended: dict[bytes, Record] = {}  # Records whose counts stay as they are.
         self._reread: Model | None = None  # See `upgrade`.
         self._reserve: dict[bytes, PackedFeatures | None] = {}
-        self._stored_identities: set[bytes] | None = None  # Spares bulk work a query a message.
         writer.begin_reading()
         self._load(earlier)
 
@@ -66,14 +65,10 @@ class Trainer:
         """Say how much work is coming, so that the model can be read in the quickest way."""
         self._expected_messages = messages
         self.snapshot.expect(messages)
-        is_bulk = self.snapshot.is_whole and messages
-        self._stored_identities = self.writer.identities() if is_bulk else None
 
     def record(self, identity: bytes) -> Record | None:
         if identity in self._pending:
             return self._pending[identity].new
-        if self._stored_identities is not None and identity not in self._stored_identities:
-            return None
         return self._amended.get(identity) or self.writer.record(identity)
 
     def model_for(self, features: Features) -> Model:
@@ -198,8 +193,6 @@ class Trainer:
             self.writer.save_reserve(self._reserve)
             self.senders.save()
             self.history.save()
-        if self._stored_identities is not None:
-            self._stored_identities.update(records)
         self._pending, self._amended, self._reserve = {}, {}, {}
         self._changed = [set() for _ in self._changed]
         if self.writer.begin_reading() or is_altered:
