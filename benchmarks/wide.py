@@ -1,15 +1,10 @@
-"""The other commands and the Python interface, and kinds of mail that the corpora lack."""
+"""Classifying other kinds of mail than the largest corpus holds, real and generated."""
 
 import base64
-import os
 import random
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sklearn.feature_extraction.text import CountVectorizer
-
-import spamfilter as package
 from benchmarks.common import Bogofilter, heading, read, row, write_maildir, write_mbox
 from benchmarks.speed import ROUNDS, VERDICTS
 from benchmarks.timing import medians, seconds, spamfilter
@@ -63,10 +58,6 @@ def main(corpus, corpora):
         peer.train(corpus.examples)
         mails = [read(one) for one in corpus.examples[:: max(1, len(corpus.examples) // 4000)]]
         kinds_of_mail(folder, db, peer.command, mails, corpora)
-        print()
-        commands(folder, db, corpus)
-        print()
-        python_interface(db, mails)
 
 
 def kinds_of_mail(folder, db, peer, mails, corpora):
@@ -87,40 +78,3 @@ def kinds_of_mail(folder, db, peer, mails, corpora):
         ]
         own, other = medians(jobs, ROUNDS)
         row(name, f"{size:,}", f"{own:.2f}", f"{other:.2f}", f"{other / own:.2f}x")
-
-
-def commands(folder, db, corpus):
-    message, mbox = corpus.examples[-1].source.name, folder / "mbox"
-    heading("command, on the largest model", "seconds")
-    for name, arguments in {
-        "status": ["status"],
-        "status --check": ["status", "--check"],
-        "prior set": ["prior", "set", "0.5"],
-        "prior estimate (the mbox)": ["prior", "estimate", mbox],
-        "explain": ["explain", message],
-        "tokens WORD": ["tokens", "money"],
-        "tokens": ["tokens"],
-        "backup": ["backup", folder / "copy.db"],
-        "setup procmail": ["setup", "procmail"],
-        "forget (one message)": ["forget", message],
-        "evaluate (the whole corpus)": ["evaluate", corpus.folder / "index"],
-    }.items():
-        row(f"`{name}`", f"{seconds(spamfilter(db, *arguments)):.2f}")
-
-
-def python_interface(db, mails):
-    def each(call, items):
-        started = time.perf_counter()
-        call(items)
-        return f"{(time.perf_counter() - started) / len(items) * 1000:.2f}"
-
-    heading("call", "ms a message")
-    with package.SpamFilter(db, os.devnull) as model:
-        row("`SpamFilter.classify`", each(lambda some: list(map(model.classify, some)), mails))
-        forget = each(lambda some: list(map(model.forget, some)), mails[:200])
-        learn = each(lambda some: [model.learn(mail, "spam") for mail in some], mails[:200])
-    row("`SpamFilter.learn`", learn)
-    row("`SpamFilter.forget`", forget)
-    row("`Vectorizer.fit_transform`", each(package.Vectorizer().fit_transform, mails))
-    plain = CountVectorizer(encoding="latin-1").fit_transform
-    row("scikit-learn's `CountVectorizer`, on the raw bytes", each(plain, mails))
