@@ -163,9 +163,11 @@ class Writer(WritableFile):
         self.connection.execute(
             "UPDATE fields SET ham_messages = max(ham_messages, most_ham),"
             " spam_messages = max(spam_messages, most_spam)"
-            " FROM (SELECT field AS name, max(ham_messages) AS most_ham,"
-            "  max(spam_messages) AS most_spam FROM tokens GROUP BY field)"
-            " WHERE field = name AND (most_ham > ham_messages OR most_spam > spam_messages)"
+            " FROM (SELECT field AS name, max(tokens.ham_messages) AS most_ham,"
+            "  max(tokens.spam_messages) AS most_spam FROM fields CROSS JOIN tokens USING (field)"
+            "  WHERE tokens.ham_messages > fields.ham_messages"
+            "   OR tokens.spam_messages > fields.spam_messages GROUP BY field)"
+            " WHERE field = name"
         )
         return self.connection.total_changes > changes
 
