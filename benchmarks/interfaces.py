@@ -1,14 +1,10 @@
-"""The commands and the Python interfaces, each on little mail and on much."""
+"""The other commands, on little mail and on much, and `SpamFilter` a message at a time."""
 
 import os
 import shutil
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.naive_bayes import MultinomialNB
-from sklearn.pipeline import make_pipeline
 
 import spamfilter as package
 from benchmarks.common import SPAMFILTER, Bogofilter, heading, read, row, write_maildir
@@ -34,10 +30,6 @@ def main(corpus, other):
         upkeep(folder, db, corpus)
         print()
         one_at_a_time(db, [read(one) for one in examples], [one.label for one in examples])
-        print()
-        heading("Call", "Messages", "ms a message", "scikit-learn's")
-        for size in (SMALL, len(examples)):
-            estimators(examples[:: len(examples) // size][:size])
 
 
 def commands(folder, db, examples, corrections):
@@ -112,28 +104,10 @@ def one_at_a_time(db, mails, labels):
     few, names = mails[::10], [("ham", "spam")[label] for label in labels[::10]]
     with package.SpamFilter(db, os.devnull) as model:
         times = {
-            "classify": milliseconds(lambda some: list(map(model.classify, some)), few),
+            "classify": milliseconds(lambda some: list(map(model.classify, some)), mails),
             "learn": milliseconds(lambda *pairs: list(map(model.learn, *pairs)), few, names),
             "forget": milliseconds(lambda some: list(map(model.forget, some)), few),
         }
     heading("Call", "ms a message", "Times `classify`")
     for name, each in times.items():
         row(f"`SpamFilter.{name}`", f"{each:.2f}", f"{each / times['classify']:.1f}")
-
-
-def estimators(examples):
-    """The peers count the words of the raw bytes, and decode no MIME."""
-    mails, labels = [read(one) for one in examples], [one.label for one in examples]
-    ours, counter = package.SpamClassifier(), CountVectorizer(encoding="latin-1")
-    theirs = make_pipeline(CountVectorizer(encoding="latin-1"), MultinomialNB())
-    for name, calls, inputs in (
-        ("SpamClassifier.fit", (ours.fit, theirs.fit), (mails, labels)),
-        ("SpamClassifier.predict", (ours.predict, theirs.predict), (mails,)),
-        (
-            "Vectorizer.fit_transform",
-            (package.Vectorizer().fit_transform, counter.fit_transform),
-            (mails,),
-        ),
-    ):
-        jobs = [lambda call=call, inputs=inputs: milliseconds(call, *inputs) for call in calls]
-        row(f"`{name}`", f"{len(mails):,}", *(f"{each:.2f}" for each in medians(jobs, ROUNDS)))

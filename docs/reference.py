@@ -11,9 +11,9 @@ OPENING = """\
 
 This page is made from `--help` and `config.toml` by `make reference`.
 
-`--db`, `--shared-db` and `--config` work before or after any command.
+`--db`, `--shared-db` and `--config` work before or after the name of any command.
 
-| | First choice | Then | Then | Last |
+| File | First choice | Second | Third | Otherwise |
 |---|---|---|---|---|
 | Model | `--db` | `SPAMFILTER_DB` | `db` in the settings | `$XDG_DATA_HOME/spamfilter/model.db` |
 | Shared model | `--shared-db` | `SPAMFILTER_SHARED_DB` | `shared_db` in the settings | None |

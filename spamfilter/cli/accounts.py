@@ -27,8 +27,8 @@ _IMAP_OPTIONS = {
     "--ca-file": ("FILE", "IMAP: the certificate of a private authority to trust."),
     "--newest": (
         "N",
-        "IMAP: at first read only the newest N messages of the inbox, N of spam, and N of the"
-        f" other folders together; or all. Training starts with {NEWEST}.",
+        "IMAP: read only the newest N messages of the inbox, N of the spam and N of the other"
+        f" folders, or all. The default is {NEWEST}, but classify and forget read all.",
     ),
 }
 

@@ -17,7 +17,7 @@ _EXIT_CODES = {"spam": 0, "unsure": 2, "ham": 1}
 @click.option(
     "--exit-code",
     is_flag=True,
-    help="Exit 0 if any message is spam, else 2 if any is unsure, else 1 for ham.",
+    help="Exit with 0 if any message is spam, with 1 if all are ham, and otherwise with 2.",
 )
 @options.location_options
 @accounts.imap_options
@@ -25,8 +25,8 @@ _EXIT_CODES = {"spam": 0, "unsure": 2, "ham": 1}
 def command(as_json: bool, exit_code: bool, paths: tuple[str, ...]) -> int:
     """Print spam, ham or unsure, and the probability of spam, for each message.
 
-    Reads the same mailboxes and files as train, or standard input. Under procmail, a classify
-    with no paths or output options acts as filter, since a verdict line would replace the mail.
+    It reads the same mailboxes and files as train, or standard input. Under procmail it acts as
+    filter unless you give a path or an output option, since a verdict line would replace the mail.
 
     \b
     Examples:

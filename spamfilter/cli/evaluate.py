@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from spamfilter.mailboxes import Folder
 
 _FILE = click.Path(dir_okay=False, readable=False)
-_LEFT_OUT = {"skip": "as train would", "unknown": "being neither clearly spam nor ham"}
+_LEFT_OUT = {"skip": "as train would skip them", "unknown": "as they are not clearly spam or ham"}
 _NAMES_SHOWN = 5
 
 

@@ -10,9 +10,10 @@ from spamfilter.cli.options import location_options, locations
 def command() -> int:
     """Copy one message from standard input to standard output, with a verdict header.
 
-    Every other byte stays as it was, but for any X-Spamfilter header that came in. If the model
-    or the settings cannot be used, the mail goes through as unsure, with the reason. Exits 0 for
-    every verdict, and 75 if it cannot write. Never changes the model.
+    Any X-Spamfilter header that came with the message is removed, and every other byte stays as it
+    was. If the model or the settings cannot be used, the mail goes through as unsure, with the
+    reason. The exit status is 0 for every verdict, and 75 if the mail cannot be written. The model
+    is never changed.
 
     \b
     Example:

@@ -38,7 +38,7 @@ def cli() -> None:
       spamfilter train ~/Maildir
       spamfilter classify < message.eml
       spamfilter setup procmail
-      eval "$(_SPAMFILTER_COMPLETE=bash_source spamfilter)"   # or zsh_, fish_
+      eval "$(_SPAMFILTER_COMPLETE=bash_source spamfilter)"   # Or zsh_source, fish_source.
     """
 
 

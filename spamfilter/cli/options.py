@@ -35,7 +35,7 @@ def location_options(command: Command) -> Command:
 
     for name, text in (
         ("--config", "The settings file."),
-        ("--shared-db", "A shared model, over which --db holds personal corrections."),
+        ("--shared-db", "A shared model. With it, --db holds only your own corrections."),
         ("--db", "The model file."),
     ):
         path = click.Path(readable=False)

@@ -26,8 +26,8 @@ _MIN_MESSAGES_TO_APPLY = 50
 def command(as_json: bool) -> None:
     """Show the spam prior and where it comes from, or change it.
 
-    The prior is the share of spam expected before a message is read. By default it follows the
-    training shares, kept between 0.2 and 0.8.
+    The prior is the share of spam expected before a message is read. By default it is the
+    share of spam in your training, kept between 0.2 and 0.8.
 
     \b
     Examples:
@@ -47,11 +47,11 @@ def command(as_json: bool) -> None:
     default=_SET_FOR,
     show_default=True,
     metavar="TIME",
-    help="How long until it lapses, such as 90m, 48h or 7d.",
+    help="How long until it expires, such as 90m, 48h or 7d.",
 )
 @options.location_options
 def set_prior(share: float, seconds: float) -> None:
-    """Expect SHARE of the mail to be spam. This shifts the log-odds, with no retraining.
+    """Expect SHARE of the mail to be spam, for a while. The model needs no retraining.
 
     \b
     Example:
@@ -62,10 +62,10 @@ def set_prior(share: float, seconds: float) -> None:
     _show(settings)
 
 
-@command.command(short_help="Follow the training shares again.")
+@command.command(short_help="Go back to the share of spam in the training.")
 @options.location_options
 def reset() -> None:
-    """End a prior that was set, and follow the training shares again.
+    """End a prior that was set, and go back to the share of spam in your training.
 
     \b
     Example:
@@ -83,7 +83,7 @@ def reset() -> None:
     metavar="TIME",
     help="Use only mail that arrived in this time.",
 )
-@click.option("--apply", is_flag=True, help="Set the prior to it for 24 hours.")
+@click.option("--apply", is_flag=True, help="Make the estimate the prior for 24 hours.")
 @options.json_option
 @options.location_options
 @accounts.imap_options
@@ -91,8 +91,8 @@ def reset() -> None:
 def estimate(since: float | None, apply: bool, as_json: bool, paths: tuple[str, ...]) -> int:
     """Infer the share of spam in the mail given, ignoring its labels.
 
-    Sent mail and drafts are left out. --apply keeps the prior between 0.05 and 0.95. It declines
-    on fewer than 50 messages, and while a prior that you set yourself is in force.
+    Sent mail and drafts are left out. --apply keeps the prior between 0.05 and 0.95. It does
+    nothing if there are fewer than 50 messages, or while a prior that you set yourself is in force.
 
     \b
     Example:
@@ -113,7 +113,7 @@ def estimate(since: float | None, apply: bool, as_json: bool, paths: tuple[str, 
     elif apply and wave.spam_share is not None:
         applied = bounded(wave.spam_share, DEFAULTS.estimated_prior_bounds)
         if not _choose(settings, applied, _ESTIMATE_LASTS, is_estimate=True):
-            applied, refusal = None, "the prior that you set has not lapsed yet"
+            applied, refusal = None, "the prior that you set has not expired yet"
     if as_json:
         declined = {"reason": refusal} if refusal else {}
         click.echo(to_json({**wave._asdict(), "applied": applied, **declined}))

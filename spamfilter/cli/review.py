@@ -49,9 +49,9 @@ class _Quit(Exception):
 def command(limit: int, since: float | None, as_json: bool, mailboxes: tuple[str, ...]) -> int:
     """List unsure mail in the inbox, mail that training held back, and the least certain junk.
 
-    MAILBOX is as for sort, and is learned from first. On a terminal, press s or h to call a message
-    spam or ham, which learns it and moves it, or w to see why it got its probability. Anywhere
-    else the list is only printed, so cron can mail it.
+    Name the mailbox as you would for sort. The filter learns from it first. On a terminal, press s
+    or h to call a message spam or ham, which learns it and moves it, or press w to see why it got
+    its probability. Without a terminal the list is only printed, so cron can mail it.
 
     \b
     Examples:

@@ -119,7 +119,7 @@ def _advice(model: Model, health: Health) -> str | None:
     if reason := untrained_reason(model):
         return f"{reason}, for example with `spamfilter train ~/Maildir`"
     if health.is_spoiled:
-        return "mend it from your mailbox with `spamfilter train --repair ~/Maildir`"
+        return "repair it from your mailbox with `spamfilter train --repair ~/Maildir`"
     if health.stale == ham + spam:
         return "run `spamfilter train` on your mailbox, which updates the mail that is still there"
     if any(map(health.is_climbing, _CLIMBING)):

@@ -22,9 +22,9 @@ from spamfilter.terminal import coloured, printable, to_json
 def command(top: int, as_json: bool, words: tuple[str, ...]) -> None:
     """Show counts and P(word | class) for the words given, or for the strongest in the model.
 
-    The counts leave out mail that the model had already judged right with confidence when it
-    learned it. The log ratio is that of the Multinomial model, and is positive for spam. With a
-    shared model, the counts are those of the shared one.
+    The counts leave out mail that was already obvious to the model when it was learned. The log
+    ratio is that of the Multinomial model, and is positive for spam. If you name a shared model,
+    its counts are the ones shown.
 
     \b
     Examples:

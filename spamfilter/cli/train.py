@@ -43,8 +43,8 @@ _MAX_LISTED = 1000
 @click.command(short_help="Learn from spam and ham.")
 @click.option("--spam", is_flag=True, help="The mail given is spam.")
 @click.option("--ham", is_flag=True, help="The mail given is ham.")
-@click.option("--dry-run", is_flag=True, help="Report, but change nothing.")
-@click.option("--fresh", is_flag=True, help="Start from nothing; replace the model on success.")
+@click.option("--dry-run", is_flag=True, help="Show what would be learned, but change nothing.")
+@click.option("--fresh", is_flag=True, help="Train a new model, and replace the old one with it.")
 @click.option(
     "--repair", is_flag=True, help="Keep the spam, but learn all ham anew from the mail given."
 )
@@ -56,15 +56,17 @@ def command(
 ) -> int:
     """Learn from Maildirs, mboxes, IMAP accounts, folders, files or standard input.
 
-    Without a flag, folder names give the labels: junk folders are spam, a mailbox's other folders
-    are ham, and Trash and Drafts are skipped. Sent folders show whom you write to.
+    Unless you give --spam or --ham, folder names give the labels. Junk folders are spam, a
+    mailbox's other folders are ham, and Trash and Drafts are skipped. Sent folders are read only to
+    see whom you write to.
 
     The first run learns all the mail. Later runs learn from what you have moved, answered or
     flagged, and from the verdicts of which the filter is very sure. Other new mail waits, so spam
     that was missed is not learned as ham. This makes train safe to run from cron.
 
-    A flag is always believed, until you move the message. It labels what you name, but still skips
-    Trash, Drafts and Sent inside that, and --ham skips junk folders inside it.
+    The label that --spam or --ham gives holds until you move the message. If you name a whole
+    mailbox, its Trash, Drafts and Sent folders are still skipped, and --ham skips its junk folders
+    as well.
 
     \b
     Examples:

@@ -45,7 +45,6 @@ class Link(NamedTuple):
     host: str
     path: str
     text: str = ""  # What the reader clicks on, in HTML.
-    wrapper: str = ""  # The host that redirects to the target, if one does.
     has_userinfo: bool = False  # As in `https://bank.example@other.example/`.
 
     @property
@@ -63,19 +62,19 @@ def parse(url: str, text: str = "") -> Link | None:
     found = _URL.match(url)
     if not found and re.match(r"[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:[/?#]|$)", url[:_MAX_URL]):
         found = _URL.match(f"//{url}")
-    host = path = wrapper = ""
+    host = path = ""
     has_userinfo = False
     for _ in range(_MAX_REDIRECTS + 1):
         if not found or not found[2]:
             break
-        wrapper, host = host, _host(found[2][-_MAX_URL:])
+        host = _host(found[2][-_MAX_URL:])
         has_userinfo = has_userinfo or found[1] is not None
         path = found.string[found.end() : found.end() + _MAX_URL]
         inner = _INNER_URL.search(path)
         found = _URL.match(_target(path, inner)) if inner else None
     if not host:
         return None
-    return Link(host, _unquote(path[:MAX_PATH]), text, wrapper, has_userinfo)
+    return Link(host, _unquote(path[:MAX_PATH]), text, has_userinfo)
 
 
 def in_text(text: str) -> list[Link]:

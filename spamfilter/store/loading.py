@@ -1,6 +1,5 @@
 """Fetch counts from the tables into a `Model`, so that scoring needs no I/O."""
 
-import os
 import sqlite3
 import time
 from abc import ABC, abstractmethod
@@ -8,22 +7,19 @@ from collections.abc import Callable, Collection
 
 from spamfilter.bayes.field import Counts, Row
 from spamfilter.bayes.gaussian import Gaussian
-from spamfilter.bayes.model import Model, Tokens
+from spamfilter.bayes.model import Model
 from spamfilter.bayes.params import DEFAULTS, LABELS, Params
 from spamfilter.features.metadata import NAMES
 from spamfilter.features.tokenizer import FIELDS
 from spamfilter.features.vectorizer import Features
 from spamfilter.scoring import likelihood
-from spamfilter.store import contacts, faults
+from spamfilter.store import changes, contacts, faults
 from spamfilter.store.connection import MEMORY, NO_REVISION, read_revision
 
 COUNTS = "ham_weight, spam_weight, ham_messages, spam_messages"
 _BATCH = 32
 # Looking one message's tokens up costs about as much as reading so many pages in bulk.
 _PAGES_PER_MESSAGE = 3
-# The table `changes` holds the tokens of so many commits, if each changed at most so many.
-_KEPT_CHANGES = 16
-_MAX_CHANGED_TOKENS = 2000
 # A model that follows non-stop training spends at most this share of its time on smoothing.
 _SMOOTHING_SHARE = 0.05
 
@@ -87,7 +83,9 @@ class Snapshot(LazyModel):
         super().__init__(params, connection.execute("PRAGMA page_count").fetchone()[0])
         self._connect, self._path = connect or (lambda: connection), path
         self._revision = read_revision(connection)
-        self._last_change = None if self._revision == NO_REVISION else _last_change(connection)
+        self._last_change = (
+            None if self._revision == NO_REVISION else changes.last_position(connection)
+        )
         self._needs_smoothing, self._next_smoothing = False, 0.0
         self._contacts: dict[bytes, str] | None = None
         for field, totals in zip(self.model.fields, _field_totals(connection), strict=True):
@@ -119,7 +117,7 @@ class Snapshot(LazyModel):
         """Go on with another connection, and return True, if no token's count has changed."""
         # The writer has changed the totals in memory, so those are read again in any case.
         self._connect, self._revision = connect, NO_REVISION
-        return _last_change(connect()) == self._last_change and self.catch_up()
+        return changes.last_position(connect()) == self._last_change and self.catch_up()
 
     def catch_up(self) -> bool:
         """Move on to the file's present state. Return False if that takes a new snapshot."""
@@ -129,15 +127,14 @@ class Snapshot(LazyModel):
             return True
         if revision == NO_REVISION or not self._last_change:
             return False
-        query = "SELECT id, mark, tokens FROM changes WHERE id >= ? ORDER BY id"
-        changes = connection.execute(query, self._last_change[:1]).fetchall()
-        if not changes or changes[0][:2] != self._last_change:
+        found = changes.since(connection, self._last_change, len(FIELDS))
+        if not found or (found.has_deletions and not self.is_whole):
             return False
-        if len(changes) > 1:
-            self._read_again(connection, [tokens.split("\n\n") for _, _, tokens in changes[1:]])
+        if found.written:
+            self._read_again(connection, found)
         self._read_measurements(connection)
         self._read_state(connection)
-        self._revision, self._last_change, self._contacts = revision, changes[-1][:2], None
+        self._revision, self._last_change, self._contacts = revision, found.position, None
         return True
 
     def settle(self) -> None:
@@ -151,12 +148,16 @@ class Snapshot(LazyModel):
             self._needs_smoothing = False
             self._next_smoothing = start + (time.monotonic() - start) / _SMOOTHING_SHARE
 
-    def _read_again(self, connection: sqlite3.Connection, changes: list[list[str]]) -> None:
+    def _read_again(self, connection: sqlite3.Connection, found: changes.Changes) -> None:
         for index, totals in enumerate(_field_totals(connection)):
-            tokens = {token for change in changes for token in change[index].split("\n")}
+            field, tokens = self.model.fields[index], found.written[index]
             if not self.is_whole:
                 tokens &= self._fetched[index]
-            self.model.fields[index].replace(totals, self.stored_rows(index, tokens))
+            rows = self.stored_rows(index, tokens)
+            if found.has_deletions:
+                gone = set(field.vocabulary).difference(_all_tokens(connection, FIELDS[index]))
+                rows += [(row[0], 0, 0, 0, 0) for row in field.rows(gone) if any(row[1:])]
+            field.replace(totals, rows)
         self._needs_smoothing = True
 
     def _read_measurements(self, connection: sqlite3.Connection) -> None:
@@ -174,24 +175,6 @@ class Snapshot(LazyModel):
         model.chosen_prior = state.get("prior")
         model.chosen_prior_until = state.get("prior_until", 0.0)
         model.last_training = state.get("last_training")
-
-
-def note_changed_tokens(connection: sqlite3.Connection, changed: Tokens | None) -> None:
-    """Record which tokens a commit has written, for `Snapshot.catch_up`. None stands for all."""
-    if changed is None or sum(map(len, changed)) > _MAX_CHANGED_TOKENS:
-        changed, kept = [], 1
-    else:
-        kept = _KEPT_CHANGES
-    # The mark tells this change from one that has the same number in another model.
-    mark = int.from_bytes(os.urandom(7))
-    tokens = "\n\n".join(["\n".join(field) or " " for field in changed])
-    number = connection.execute("INSERT INTO changes VALUES (NULL, ?, ?)", [mark, tokens]).lastrowid
-    connection.execute("DELETE FROM changes WHERE id <= ? - ?", [number, kept])
-
-
-def _last_change(connection: sqlite3.Connection) -> tuple[int, int] | None:
-    row = connection.execute("SELECT id, mark FROM changes ORDER BY id DESC LIMIT 1").fetchone()
-    return (row[0], row[1]) if row else None
 
 
 def _field_totals(connection: sqlite3.Connection) -> list[Counts]:
@@ -215,6 +198,11 @@ def _find_tokens(connection: sqlite3.Connection, field: str, wanted: Collection[
         query = f"SELECT token, {COUNTS} FROM tokens WHERE field = ? AND token IN ({places})"
         found += connection.execute(query, [field, *batch])
     return found
+
+
+def _all_tokens(connection: sqlite3.Connection, field: str) -> list[str]:
+    query = "SELECT ifnull(group_concat(token, char(10)), '') FROM tokens WHERE field = ?"
+    return str(connection.execute(query, [field]).fetchone()[0]).split("\n")
 
 
 def count_tokens(connection: sqlite3.Connection) -> int:

@@ -12,7 +12,7 @@ from spamfilter.bayes.params import LABELS
 from spamfilter.features.metadata import NAMES
 from spamfilter.features.tokenizer import FIELDS
 from spamfilter.features.vectorizer import PackedFeatures
-from spamfilter.store import loading
+from spamfilter.store import changes, loading
 from spamfilter.store.transactions import WritableFile
 
 _PRUNE_TO = 0.8  # Of the cap, which leaves new tokens room to prove themselves.
@@ -82,16 +82,16 @@ class Writer(WritableFile):
     def reserve_size(self) -> int:
         return int(self.connection.execute("SELECT count(*) FROM reserve").fetchone()[0])
 
-    def save_reserve(self, changes: dict[bytes, PackedFeatures | None]) -> None:
+    def save_reserve(self, features: dict[bytes, PackedFeatures | None]) -> None:
         self.connection.executemany(
             "DELETE FROM reserve WHERE identity = ?",
-            [(identity,) for identity, packed in changes.items() if not packed],
+            [(identity,) for identity, packed in features.items() if not packed],
         )
         self.connection.executemany(
             "REPLACE INTO reserve VALUES (?, ?)",
             [
                 (key, zlib.compress(json.dumps(one).encode(), 1))
-                for key, one in changes.items()
+                for key, one in features.items()
                 if one
             ],
         )
@@ -119,20 +119,18 @@ class Writer(WritableFile):
         )
 
     def _save_tokens(self, model: Model, changed: Tokens) -> None:
-        execute_many, deleted = self.connection.executemany, 0
+        execute_many, written, deleted = self.connection.executemany, [], 0
         for name, field, tokens in zip(FIELDS, model.fields, changed, strict=True):
             # Rows in key order fill the pages in turn.
             rows = list(field.rows(sorted(tokens)))
-            execute_many(
-                f"REPLACE INTO tokens VALUES ('{name}', ?, ?, ?, ?, ?)",
-                [row for row in rows if row[3] or row[4]],
-            )
+            kept = [row for row in rows if row[3] or row[4]]
+            execute_many(f"REPLACE INTO tokens VALUES ('{name}', ?, ?, ?, ?, ?)", kept)
+            written.append([row[0] for row in kept])
             deleted += execute_many(
                 f"DELETE FROM tokens WHERE field = '{name}' AND token = ?",
                 [row[:1] for row in rows if not (row[3] or row[4])],
             ).rowcount
-        # The words of a forgotten message must not linger in the list of changes.
-        loading.note_changed_tokens(self.connection, None if deleted else changed)
+        changes.note(self.connection, written, has_deletions=deleted > 0)
         self.connection.execute(
             "UPDATE state SET value = value + ? WHERE name = 'tokens_at_most'",
             [sum(map(len, changed))],
@@ -159,7 +157,7 @@ class Writer(WritableFile):
         A message that is taken back may not give the tokens that it gave when it was learned, as
         after a change in a library, and those then stay.
         """
-        changes = self.connection.total_changes
+        before = self.connection.total_changes
         self.connection.execute(
             "UPDATE fields SET ham_messages = max(ham_messages, most_ham),"
             " spam_messages = max(spam_messages, most_spam)"
@@ -169,7 +167,7 @@ class Writer(WritableFile):
             "   OR tokens.spam_messages > fields.spam_messages GROUP BY field)"
             " WHERE field = name"
         )
-        return self.connection.total_changes > changes
+        return self.connection.total_changes > before
 
     def prune(self, max_tokens: int) -> bool:
         """If there are too many tokens, drop those that took the least part in mending errors."""
@@ -180,7 +178,7 @@ class Writer(WritableFile):
         self.save_state(tokens_at_most=min(tokens, max_tokens))
         if tokens <= max_tokens:
             return False
-        loading.note_changed_tokens(self.connection, None)
+        changes.note(self.connection, None, has_deletions=True)
         # Ties go by length: by name, whole fields and alphabets would be lost first.
         self.connection.execute(
             "DELETE FROM tokens WHERE (field, token) IN (SELECT field, token FROM tokens"

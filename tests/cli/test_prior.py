@@ -40,7 +40,7 @@ def test_set_shifts_the_log_odds_by_bayes_rule_and_reset_ends_it(model):
     assert log_odds() == before
 
 
-def test_it_lapses_by_itself(model):
+def test_it_expires_by_itself(model):
     assert b"0.9, set until" in run("prior", "set", "0.9", "--for", "2s").stdout
     time.sleep(2)
     assert shown()["prior_origin"] == "training"
@@ -77,7 +77,7 @@ def test_an_estimate_replaces_an_estimate_but_not_the_users_prior(model):
     assert estimate(CORPUS / "ham")["applied"] == 0.05
     assert estimate(CORPUS)["applied"] == shown()["prior"] > 0.4
     run("prior", "set", "0.9")
-    assert "not lapsed" in estimate(CORPUS / "ham")["reason"]
+    assert "not expired" in estimate(CORPUS / "ham")["reason"]
     assert shown()["prior"] == 0.9
     query(model, "UPDATE state SET value = 1 WHERE name = 'prior_until'")
     assert estimate(CORPUS / "ham")["applied"] == shown()["prior"] == 0.05

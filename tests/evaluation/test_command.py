@@ -94,7 +94,7 @@ def test_mailboxes_go_by_arrival_and_a_copy_in_both_kinds_is_spam(tmp_path):
     sources = [score["source"] for score in scores]
     assert sources == [early, spam, copy, late]
     assert [score["label"] for score in scores] == ["ham", "spam", "spam", "ham"]
-    assert f"Left out, as train would: {root / 'Trash'}." in summary["notes"]
+    assert f"Left out, as train would skip them: {root / 'Trash'}." in summary["notes"]
 
 
 def test_classes_apart_in_time_are_remarked_on(tmp_path):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from spamfilter import SpamFilter
 from spamfilter.features.vectorizer import extract
 from spamfilter.mail.raw import RawMessage
-from spamfilter.store import loading
+from spamfilter.store import changes
 from spamfilter.store.opening import open_writer
 from spamfilter.store.reader import Reader
 from tests.store.generated import message
@@ -61,8 +61,18 @@ def test_a_whole_model_stays_in_memory_through_a_small_commit(trained):
     assert whole.messages == [30, 31]
 
 
+def test_a_whole_model_stays_in_memory_when_tokens_are_deleted(trained):
+    reader, mail = Reader(str(trained)), b"Subject: swordfish\n\nswordfish"
+    SpamFilter(trained).learn(mail, "spam")
+    whole = reader.read_whole(sys.maxsize)
+    before = counts(reader, [mail])
+    SpamFilter(trained).forget(mail)
+    assert reader.read(lambda model: model) is whole
+    assert counts(reader, [mail]) == counts(Reader(str(trained)), [mail]) != before
+
+
 def test_a_reader_that_missed_more_commits_than_are_listed_starts_again(trained):
-    mail = [message("ham", number) for number in range(loading._KEPT_CHANGES + 2)]
+    mail = [message("ham", number) for number in range(changes.SMALL_COMMITS_KEPT + 2)]
     reader = Reader(str(trained))
     reader.read_whole(sys.maxsize)
     for number, one in enumerate(mail):
