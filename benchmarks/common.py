@@ -18,10 +18,6 @@ class Corpus:
         self.folder, self.name = folder, folder.name
         self.examples = from_indexes([str(folder / "index")])
 
-    @property
-    def has_whole_messages(self):
-        return any(b"\nReceived:" in read(example) for example in self.examples[:20])
-
     def halves(self):
         middle = len(self.examples) // 2
         return self.examples[:middle], self.examples[middle:]
