@@ -72,7 +72,7 @@ class Maildir:
 
     def sources(self, directories: list[str]) -> tuple[list[Source], int]:
         """Return the messages of cur/, new/ or both, oldest first, and how many were left out."""
-        found: dict[str, Source] = {}
+        found: dict[str, tuple[str, int]] = {}  # Each name's directory and inode.
         for directory in directories:
             try:
                 self._list(directory, found)
@@ -83,7 +83,8 @@ class Maildir:
         names = sorted(found)
         if names and names[0][0] != names[-1][0]:  # Time stamps since 2001 all start with 1.
             names.sort(key=lambda name: len(name) - len(name.lstrip("0123456789")))  # 9 before 10
-        sources = [found[name] for name in names]
+        # Made in order, the sources that one worker reads lie together, so it copies few pages.
+        sources = [self.source(found[name][0] + name, name, found[name][1]) for name in names]
         if any(is_discarded(flags) for flags, _ in self._meanings.values()):
             sources = [source for source in sources if not is_discarded(source.flags)]
         return sources, len(names) - len(sources)
@@ -98,15 +99,15 @@ class Maildir:
         key = (checksum << 31 ^ inode ^ self._salt) & KEY_MASK
         return MaildirFile(path, key, flags, keyword, self.renames)
 
-    def _list(self, directory: str, found: dict[str, Source]) -> None:
-        others = []
+    def _list(self, directory: str, found: dict[str, tuple[str, int]]) -> None:
+        prefix, others = os.path.join(directory, ""), []
         with os.scandir(directory) as entries:
             for entry in entries:
                 name = entry.name
                 if name[0] == ".":
                     continue
                 if os.path.isfile(entry) if entry.is_symlink() else entry.is_file():
-                    found[name] = self.source(entry.path, name, entry.inode())
+                    found[name] = prefix, entry.inode()
                 else:
                     others.append(entry.path)
         if others and all(re.search("/[0-3][0-9a-f]$", path) for path in others):
