@@ -70,7 +70,7 @@ def test_an_address_without_a_host_is_no_link(url):
 def test_the_disguise_is_recorded():
     link = links.parse("https://go.example/?to=https://bank.example@prize.example/")
     assert link.has_userinfo
-    assert links.parse("https://prize.example/") == ("prize.example", "/", "", "", False)
+    assert links.parse("https://prize.example/") == ("prize.example", "/", "", False)
 
 
 @pytest.mark.parametrize(
