@@ -65,7 +65,7 @@ _TO_PATTERN = bytes.maketrans(
 
 def tokenize(
     messages: Sequence[Message], openings: Sequence[str], bag: Callable[[list[str]], Bag]
-) -> list[tuple[Bag, ...]]:
+) -> list[list[Bag]]:
     """Return each message's tokens in each of `FIELDS`, given the part of its text that counts.
 
     `bag` collects the tokens of one field. The work goes field by field, which is quicker.
@@ -79,7 +79,8 @@ def tokenize(
     )
     bodies = list(map(_body, openings))
     pairs = [bag(words.pairs(body[: MAX_PAIRS + 1])) for body in bodies]
-    return list(zip(*header, map(bag, bodies), pairs, column(_ending), column(_links), strict=True))
+    columns = [*header, list(map(bag, bodies)), pairs, column(_ending), column(_links)]
+    return list(map(list, zip(*columns, strict=True)))
 
 
 def has_gtube(tokens: Sequence[Collection[str]]) -> bool:

@@ -61,7 +61,7 @@ def check_features(raw):
     categories = {unicodedata.category(char) for char in set("".join(tokens))}
     assert categories.isdisjoint({"Cc", "Cs", "Zl", "Zp"})
     assert all(value is None or 0 <= value < math.inf for value in features.measurements)
-    assert list(map(set, unpack(features.packed()).tokens)) == list(features.tokens)
+    assert list(map(set, unpack(features.packed()).tokens)) == features.tokens
 
     copies = [stamped(raw)] if without_verdicts(raw) == raw else []
     if b"\r" not in raw:
