@@ -151,7 +151,7 @@ def _carry_out(sorter: Sorter, steps: list[Step], kind: str, run: int, request: 
 
 
 def _watch_all(found: Sequence[Account], request: _Request) -> int:
-    """Return each account a thread, so that a server that hangs holds up no other."""
+    """Give each account a thread, so that a server that hangs holds up no other."""
     statuses = []
 
     def keep_sorting(account: Account) -> int:

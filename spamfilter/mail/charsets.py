@@ -103,9 +103,9 @@ def _read_stray_bytes(error: UnicodeError) -> tuple[str, int]:
     # One call for each byte would be slow, so decoding resumes only where a character could start.
     more = _stray_run(error.encoding).match(error.object, error.end)
     end = more.end() if more else error.end
-    return codecs.charmap_decode(error.object[error.start : end], "replace", cp1252.decoding_table)[
-        0
-    ], end
+    stray = error.object[error.start : end]
+    text, _ = codecs.charmap_decode(stray, "replace", cp1252.decoding_table)
+    return text, end
 
 
 @cache

@@ -44,7 +44,7 @@ def last_position(connection: sqlite3.Connection) -> Position | None:
 
 
 def since(connection: sqlite3.Connection, position: Position, fields: int) -> Changes | None:
-    """Return the changes after a position, or None if the list no longer goes back so far."""
+    """Return the changes after a position, or None if the list does not go back so far."""
     query = "SELECT id, mark, tokens FROM changes WHERE id >= ? ORDER BY id"
     rows = connection.execute(query, position[:1]).fetchall()
     if not rows or rows[0][:2] != position:
